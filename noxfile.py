@@ -1,0 +1,71 @@
+"""The project's checks. They run in the current environment, so torch is installed only once."""
+
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+import nox
+
+nox.options.default_venv_backend = "none"
+
+ROOT = Path(__file__).parent
+PACKAGES = ("backbones", "bench", "datasets", "methods", "reports", "sweeps")
+
+
+def tool(name: str) -> str:
+    return str(Path(sys.executable).with_name(name))
+
+
+def linked_tree() -> Path:
+    """The packages under their installed names, for tools that cannot follow `package-dir`."""
+    tree = ROOT / ".nox" / "tree"
+    (tree / "rffbench").mkdir(parents=True, exist_ok=True)
+    (tree / "rffbench" / "__init__.py").touch()
+    for package in PACKAGES:
+        (tree / "rffbench" / package).unlink(missing_ok=True)
+        (tree / "rffbench" / package).symlink_to(ROOT / package)
+    return tree
+
+
+@nox.session
+def lint(session: nox.Session) -> None:
+    """Ruff's checks and its formatting."""
+    session.run(tool("ruff"), "check")
+    session.run(tool("ruff"), "format", "--check")
+
+
+@nox.session
+def types(session: nox.Session) -> None:
+    """Strict mypy on the source."""
+    session.chdir(linked_tree())
+    session.run(tool("mypy"), "--config-file", str(ROOT / "pyproject.toml"), "-p", "rffbench")
+
+
+@nox.session
+def imports(session: nox.Session) -> None:
+    """Which package may import which."""
+    session.chdir(linked_tree())
+    session.run(tool("lint-imports"), str(ROOT / "pyproject.toml"), "--no-cache")
+
+
+@nox.session
+def repro(session: nox.Session) -> None:
+    """One experiment, with one worker and with two, into two stores: the results must be equal."""
+    tables = []
+    for workers in ("1", "2"):
+        with tempfile.TemporaryDirectory() as store:
+            options = ["--budget", "smoke", "--seeds", "2", "--workers", workers, "--store", store]
+            output = session.run(
+                tool("bench"), "run", *options, "--format", "json", silent=True, stderr=None
+            )
+        cells = json.loads(str(output))
+        tables.append([cell | {"seconds": None, "run_ids": None} for cell in cells])
+    if tables[0] != tables[1]:
+        session.error(f"the results differ:\n{tables[0]}\n{tables[1]}")
+
+
+@nox.session
+def tests(session: nox.Session) -> None:
+    """Pytest; arguments after `--` go to it."""
+    session.run(tool("pytest"), *(session.posargs or ["--numprocesses", "2"]))
