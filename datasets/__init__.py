@@ -1,0 +1,1 @@
+"""Produce captures, from simulators and readers, and split them."""

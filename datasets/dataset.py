@@ -1,0 +1,33 @@
+"""What every simulator and reader provides."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+from rffbench.datasets.types import Indices, Samples, Signal
+
+
+class DataError(ValueError):
+    """The data cannot be used as asked. The message names the file or device, and the cause."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dataset:
+    """A catalogue of captures, numbered from 0, whose windows are fetched on demand."""
+
+    devices: tuple[str, ...]
+    owners: Indices  # each capture's index into `devices`, or NO_DEVICE
+    signal: Signal
+    # (captures, seed) -> one (n, *signal.shape) array a capture. Only simulators use the seed.
+    windows: Callable[[Indices, int], list[Samples]]
+    digest: str = ""  # of the content of files; a simulator's code and settings fix its own
+    simulated: bool = False
+    default_unlabeled: int | None = None  # captures a device; None is the rest
+    silence: float = 0.0  # share of the windows that was dropped
+    notes: tuple[str, ...] = ()
+
+
+class Source(Protocol):
+    """A frozen dataclass of settings that opens a dataset."""
+
+    def open(self) -> Dataset: ...

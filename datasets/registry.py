@@ -1,0 +1,8 @@
+"""The built-in datasets, by name. Each is a frozen dataclass of settings with an `open()`."""
+
+DATASETS = {
+    "pa-awgn": "rffbench.datasets.simulators.pa_awgn:PaAwgn",
+}
+
+# What opens a `--dataset` that is a path.
+FILES = "rffbench.datasets.readers.files:Files"
