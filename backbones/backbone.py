@@ -1,0 +1,14 @@
+"""What every backbone provides."""
+
+from typing import ClassVar, Protocol
+
+from torch import nn
+
+
+class Backbone(Protocol):
+    """A frozen dataclass of settings that builds a network."""
+
+    kinds: ClassVar[tuple[str, ...]]  # of window that it takes
+
+    def build(self, shape: tuple[int, ...]) -> tuple[nn.Module, int]:
+        """A network from complex `(n, *shape)` to real `(n, features)`, and that `features`."""

@@ -1,0 +1,1 @@
+"""Turn labelled and unlabelled windows into a classifier."""

@@ -1,0 +1,44 @@
+"""Augmentations by name, fitted to the kind of signal."""
+
+from dataclasses import dataclass
+from typing import Literal, assert_never
+
+from torch import Tensor
+
+from rffbench.datasets.types import Signal
+from rffbench.methods.augmentations import waveform
+
+Augmentation = Literal["none", "rotate", "rotate-any", "flip", "noise", "permute", "composite"]
+
+_SYMMETRY = {"bpsk": 2, "qpsk": 4, "8psk": 8, "16qam": 4}
+
+
+def rotation_angles(signal: Signal) -> int | None:
+    """How many rotations leave the constellation in place. None: any angle is as good."""
+    return _SYMMETRY[signal.modulation] if signal.modulation and signal.phase_locked else None
+
+
+@dataclass(frozen=True)
+class Augmenter:
+    signal: Signal
+    segments: int
+    noise: float
+
+    def __call__(self, windows: Tensor, name: Augmentation, perturb: bool = False) -> Tensor:
+        """With `perturb`, the rotation by 0° is left out, as it perturbs nothing."""
+        match name:
+            case "none":
+                return windows
+            case "rotate":
+                return waveform.rotate(windows, rotation_angles(self.signal), skip_zero=perturb)
+            case "rotate-any":
+                return waveform.rotate(windows, None)
+            case "flip":
+                return waveform.flip(windows)
+            case "noise":
+                return waveform.add_noise(windows, self.noise)
+            case "permute":
+                return waveform.permute(windows, self.segments)
+            case "composite":
+                return self(self(windows, "rotate", perturb), "permute")
+        assert_never(name)

@@ -1,0 +1,39 @@
+"""The base of every method that trains a network."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+from rffbench.datasets.types import Signal, TrainingData
+from rffbench.methods.method import Context, Fit, Method
+from rffbench.methods.training.recipe import Recipe
+from rffbench.methods.training.trainer import Diverged, Trainer
+
+
+@dataclass(frozen=True, kw_only=True)
+class NetworkMethod(Method, Recipe):
+    """Subclass this and write `train`. The shared settings come from `Recipe`."""
+
+    uses_backbone: ClassVar[bool] = True
+    at_paper_budget: ClassVar[dict[str, object]] = {
+        "lr": 3e-4,
+        "schedule": "constant",
+        "batch_size": 32,
+    }
+
+    @abstractmethod
+    def train(self, trainer: Trainer) -> None:
+        """Call `trainer.run` with the losses of one step: once, or once for each phase."""
+
+    def objection(self, signal: Signal) -> str | None:
+        if self.segments > signal.shape[-1]:
+            return f"a window of {signal.shape[-1]} cannot be cut into {self.segments} segments"
+        return None
+
+    def fit(self, data: TrainingData, context: Context) -> Fit:
+        trainer = Trainer(self, data, context, self.uses_unlabeled)
+        try:
+            self.train(trainer)
+        except Diverged:
+            return trainer.report(classifier=None)
+        return trainer.report(trainer.classifier())

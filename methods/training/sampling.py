@@ -1,0 +1,31 @@
+"""Draw batches of indices on the training device."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from rffbench.datasets.types import Indices
+
+
+class Deck:
+    """Deals its indices in shuffled passes: none comes again before all have come."""
+
+    def __init__(self, indices: Tensor) -> None:
+        self._indices, self._left = indices, indices[:0]
+
+    def __len__(self) -> int:
+        return len(self._indices)
+
+    def deal(self, count: int) -> Tensor:
+        """`count` indices, or none from an empty deck."""
+        while len(self) and len(self._left) < count:
+            order = torch.randperm(len(self), device=self._indices.device)
+            self._left = torch.cat([self._left, self._indices[order]])
+        dealt, self._left = self._left[:count], self._left[count:]
+        return dealt
+
+
+def balanced(targets: Indices) -> Indices:
+    """Indices with every device equally often, since long captures must not outvote short ones."""
+    groups = [np.flatnonzero(targets == device) for device in np.unique(targets)]
+    return np.concatenate([np.resize(group, max(map(len, groups))) for group in groups])

@@ -1,0 +1,167 @@
+"""The training loop. A method says what one step's losses are; the loop does all the rest."""
+
+import math
+from collections import deque
+from collections.abc import Callable, Iterable
+
+import torch
+from torch import Tensor, nn
+from torch.optim.swa_utils import update_bn
+
+from rffbench.datasets.types import NO_DEVICE, TrainingData
+from rffbench.methods.augmentations.augmenter import Augmenter, rotation_angles
+from rffbench.methods.method import Classifier, Context, Fit
+from rffbench.methods.training.averaging import WeightAverage
+from rffbench.methods.training.log import Log
+from rffbench.methods.training.network import Network, NetworkClassifier, Output
+from rffbench.methods.training.pace import EPOCHS, BudgetPace, Pace
+from rffbench.methods.training.recipe import Recipe
+from rffbench.methods.training.sampling import Deck, balanced
+
+PAPER_EPOCHS = 230
+_CALIBRATION_BATCHES = 16
+
+Losses = dict[str, Tensor]  # summed for the step; the one on unlabelled windows is "unlabeled"
+
+
+class Diverged(Exception):
+    """A loss is no longer finite."""
+
+
+class Trainer:
+    """Holds the network and the data on one device, and counts the windows that pass."""
+
+    def __init__(
+        self, recipe: Recipe, data: TrainingData, context: Context, uses_unlabeled: bool
+    ) -> None:
+        assert context.backbone
+        self.recipe, self.context, self.signal = recipe, context, data.signal
+        self.devices, self.device = data.devices, torch.device(context.device)
+        # Built first and on the CPU, so that a seed gives each method the same initial weights.
+        self.network = Network(context.backbone, data.signal.shape, data.devices, context.precision)
+        self.network.to(self.device)
+        self.augment = Augmenter(data.signal, recipe.segments, recipe.noise)
+
+        def load(array: object) -> Tensor:
+            return torch.as_tensor(array, device=self.device)
+
+        self.labeled, self.targets = load(data.labeled), load(data.targets)
+        self.unlabeled = load(data.unlabeled if uses_unlabeled else data.unlabeled[:0])
+        self._labeled_deck = Deck(load(balanced(data.targets)))
+        self._unlabeled_deck = Deck(torch.arange(len(self.unlabeled), device=self.device))
+        self.pseudo_labels: Tensor | None = None
+
+        self.log = Log()
+        self.windows = self.forward_windows = 0
+        self.epoch_windows = context.budget and context.budget // EPOCHS  # None: a whole pass
+        self.progress = 0.0  # the share of the current phase that is done
+        self._finished = 0.0  # the share of the budget that earlier phases took
+        self._recent: deque[Tensor] = deque(maxlen=_CALIBRATION_BATCHES)
+
+    def draw_labeled(self, count: int) -> tuple[Tensor, Tensor]:
+        """Labelled windows, augmented as the recipe says, and their devices."""
+        chosen = self._labeled_deck.deal(count)
+        return self.augment(self.labeled[chosen], self.recipe.augment), self.targets[chosen]
+
+    def draw_unlabeled(self, count: int) -> tuple[Tensor, Tensor]:
+        """Unlabelled windows as they are, and their indices. Both are empty if there are none."""
+        chosen = self._unlabeled_deck.deal(count)
+        return self.unlabeled[chosen], chosen
+
+    def forward(self, *batches: Tensor) -> list[Output]:
+        """One pass in training mode over all the batches, which so share batch-norm statistics."""
+        joined, sizes = torch.cat(batches), [len(batch) for batch in batches]
+        if torch.is_grad_enabled():
+            self.windows += len(joined)
+            self._recent.append(joined.detach())
+        else:
+            self.forward_windows += len(joined)
+        features, logits = self.network(joined)
+        return list(map(Output, features.split(sizes), logits.split(sizes)))
+
+    def predict(self, windows: Tensor) -> Tensor:
+        """Probabilities in evaluation mode, with no gradient."""
+        self.forward_windows += len(windows)
+        return self.network.logits(windows).softmax(dim=1)
+
+    def assign(self, indices: Tensor, labels: Tensor, accepted: Tensor) -> Tensor:
+        """Record these unlabelled windows' pseudo-labels, and return every window's latest."""
+        if self.pseudo_labels is None:
+            self.pseudo_labels = torch.full((len(self.unlabeled),), NO_DEVICE, device=self.device)
+        self.pseudo_labels[indices] = torch.where(accepted, labels, NO_DEVICE)
+        return self.pseudo_labels
+
+    def run(
+        self,
+        losses: Callable[[int], Losses],
+        *,
+        after_epoch: Callable[[], None] = lambda: None,
+        extra: Iterable[nn.Parameter] = (),
+        cost: int = 1,
+        unlabeled_ratio: int = 1,
+        share: float = 1.0,
+        lr: float | None = None,
+        paper_epochs: int = PAPER_EPOCHS,
+    ) -> None:
+        """Train for one phase, on `share` of the budget, with a fresh optimiser and schedule.
+
+        `losses(batch_size)` makes one step's passes. At most `cost * batch_size` windows get a
+        backward pass in it. `extra` parameters train with the network's.
+        With no budget, there are `paper_epochs` passes over the unlabelled windows, which a step
+        draws `unlabeled_ratio` to a labelled one, or over the labelled windows if those are more.
+        """
+        optimizer = self.recipe.make_optimizer([*self.network.parameters(), *extra])
+        average = WeightAverage(self.network, self.recipe.ema) if self.recipe.ema else None
+        pace = self._pace(share, cost, paper_epochs, unlabeled_ratio)
+        while pace.progress < 1:
+            self.progress, counted = pace.progress, self.windows
+            for group in optimizer.param_groups:
+                group["lr"] = (lr or self.recipe.lr) * self.recipe.rate_factor(self.progress)
+            named = losses(pace.batch_size)
+            optimizer.zero_grad()
+            torch.stack(list(named.values())).sum().backward()
+            optimizer.step()
+            if average:
+                average.update()
+            self.log.add(**{f"{name}_loss": loss for name, loss in named.items()})
+            if pace.advance(self.windows - counted):
+                after_epoch()
+                self._end_epoch()
+                self.context.progress(self._finished + share * pace.progress)
+        if average:
+            average.install()
+        self._finished += share
+
+    def classifier(self) -> Classifier:
+        """The final network. Its batch-norm statistics, which lag behind the weights, are measured
+        again on the last batches that it trained on."""
+        recent = torch.cat(list(self._recent))
+        update_bn(recent.tensor_split(len(self._recent)), self.network)
+        self.forward_windows += len(recent)
+        rotations = (rotation_angles(self.signal) or 4) if self.recipe.tta else 1
+        return NetworkClassifier(self.network, rotations)
+
+    def report(self, classifier: Classifier | None) -> Fit:
+        felt = any(loss for _, loss in self.log.curves.get("unlabeled_loss", []))
+        return Fit(
+            classifier=classifier,
+            windows=self.windows,
+            forward_windows=self.forward_windows,
+            curves=self.log.curves,
+            pseudo_labels=None if self.pseudo_labels is None else self.pseudo_labels.cpu().numpy(),
+            engaged=felt and len(self.unlabeled) > 0,
+        )
+
+    def _pace(self, share: float, cost: int, paper_epochs: int, unlabeled_ratio: int) -> Pace:
+        size, budget = self.recipe.batch_size, self.context.budget
+        if budget is None:
+            epoch = math.ceil(max(len(self.labeled), len(self.unlabeled) / unlabeled_ratio) / size)
+            return Pace(paper_epochs * epoch, paper_epochs, size)
+        windows = round((self._finished + share) * budget) - self.windows
+        return BudgetPace(windows, math.ceil(share * EPOCHS), size, cost)
+
+    def _end_epoch(self) -> None:
+        if self.pseudo_labels is not None:
+            self.log.add(acceptance=(self.pseudo_labels != NO_DEVICE).float().mean())
+        if not all(map(math.isfinite, self.log.end_epoch(self.windows))):
+            raise Diverged
