@@ -1,0 +1,114 @@
+"""The `bench` command. It parses, calls the API and prints; imports wait, to keep `--help` fast."""
+
+import signal
+import sys
+from typing import Annotated, Literal
+
+import typer
+from typer import Option
+
+from rffbench import bench
+
+app = typer.Typer(
+    help="Benchmark RF fingerprinting with few labels.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+Store = Annotated[
+    str | None,
+    Option(metavar="DIR", help="Where everything is kept. Default: BENCH_STORE, or bench-runs."),
+]
+Format = Annotated[
+    Literal["table", "json", "csv", "markdown", "latex"],
+    Option("--format", metavar="NAME", help="table, json, csv, markdown or latex."),
+]
+
+
+@app.command()
+def run(
+    dataset: Annotated[
+        str | None,
+        Option(metavar="NAME|PATH", help="A built-in dataset, or your files. Default: pa-awgn."),
+    ] = None,
+    method: Annotated[list[str] | None, Option(metavar="NAME,…", help="Default: all.")] = None,
+    backbone: Annotated[
+        list[str] | None, Option(metavar="NAME,…", help="Default: by the data and the budget.")
+    ] = None,
+    labels: Annotated[
+        list[str] | None,
+        Option(metavar="N|all,…", help="Labelled captures a device. Default: up to 10."),
+    ] = None,
+    unlabeled: Annotated[
+        list[str] | None,
+        Option(metavar="N|all,…", help="Unlabelled ones. Default: the rest, or 100 on pa-awgn."),
+    ] = None,
+    seeds: Annotated[int | None, Option(metavar="K", help="Seeds 0 to K-1. Default: 3.")] = None,
+    first_seed: Annotated[int | None, Option(metavar="N", help="Shift the seeds.")] = None,
+    budget: Annotated[
+        str | None,
+        Option(metavar="NAME|N", help="smoke, quick (default), standard, paper, or N windows."),
+    ] = None,
+    settings: Annotated[
+        list[str] | None, Option("--set", metavar="KEY=VALUE", help="Any setting of `bench list`.")
+    ] = None,
+    score: Annotated[
+        str | None, Option(metavar="SIDE", help="test (default), or validation while you develop.")
+    ] = None,
+    device: Annotated[
+        str | None, Option(metavar="NAME", help="cpu, cuda or cuda:N. Default: the GPUs, if any.")
+    ] = None,
+    workers: Annotated[
+        int | None, Option(metavar="N", help="Trials at once. Default: one a core, or one a GPU.")
+    ] = None,
+    store: Store = None,
+    style: Format = "table",
+) -> None:
+    """Train what is missing, log it, and print the leaderboard."""
+    from rffbench.reports.formats import write_leaderboard
+
+    cells = bench.run(
+        dataset=dataset,
+        method=method,
+        backbone=backbone,
+        labels=labels,
+        unlabeled=unlabeled,
+        seeds=seeds,
+        first_seed=first_seed,
+        budget=budget,
+        settings=settings,
+        score=score,
+        device=device,
+        workers=workers,
+        store=store,
+    )
+    write_leaderboard(cells, style, sys.stdout)
+    raise typer.Exit(1 if cells["crashed"].sum() else 0)
+
+
+@app.command("list")
+def list_(style: Format = "table") -> None:
+    """Show the datasets, methods and backbones, with their settings."""
+    from rffbench.reports.formats import write_components
+
+    write_components(bench.components(), style, sys.stdout)
+
+
+@app.command()
+def ui(
+    store: Store = None, port: Annotated[int, Option(metavar="N", help="On 127.0.0.1.")] = 5000
+) -> None:
+    """Open MLflow's interface on the store, for this machine only."""
+    raise typer.Exit(bench.ui(store=store, port=port))
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # stop as for Ctrl-C
+    try:
+        app()
+    except bench.InputError as error:
+        from rffbench.bench.messages import Messages
+
+        Messages().say(f"error: {error}")
+        sys.exit(2)

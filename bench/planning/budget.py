@@ -1,0 +1,43 @@
+"""How many windows get a backward pass, and what follows from that."""
+
+from dataclasses import dataclass
+
+from rffbench.bench.errors import InputError, unknown
+
+_NAMED = {"smoke": 1_000, "quick": 30_000, "standard": 128_000, "paper": None}
+_LEAST, _MOST = 100, 10**10
+
+
+@dataclass(frozen=True)
+class Budget:
+    windows: int | None  # None is each paper's own schedule
+
+    @classmethod
+    def parse(cls, text: str | int) -> "Budget":
+        text = str(text).strip()
+        if text in _NAMED:
+            return cls(_NAMED[text])
+        if text[:1].isalpha():
+            raise unknown("budget", text, _NAMED)
+        digits = text.replace(",", "").replace("_", "")
+        if not (digits.isdecimal() and _LEAST <= int(digits) <= _MOST):
+            raise InputError(
+                f"--budget {text}: give {', '.join(_NAMED)}, "
+                f"or a whole number of windows from {_LEAST} to {_MOST:,}"
+            )
+        return cls(int(digits))
+
+    @property
+    def name(self) -> str:
+        return {windows: name for name, windows in _NAMED.items()}.get(
+            self.windows, str(self.windows)
+        )
+
+    @property
+    def short(self) -> bool:
+        """Short budgets get slim backbones."""
+        return self.windows is not None and self.windows <= 30_000
+
+    @property
+    def simulated_test_captures(self) -> int:
+        return 2_000 if self.windows is None else 200

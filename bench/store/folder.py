@@ -1,0 +1,80 @@
+"""Where a store's files lie, their format version, and who may write to them."""
+
+import json
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote
+
+from filelock import FileLock, Timeout
+
+from rffbench.bench.errors import InputError
+
+FORMAT = 1
+
+
+def sqlite_uri(database: Path) -> str:
+    return f"sqlite:///{quote(database.as_posix(), safe='/:')}"
+
+
+@dataclass(frozen=True)
+class Folder:
+    root: Path
+
+    @classmethod
+    def locate(cls, store: str | os.PathLike[str] | None) -> "Folder":
+        root = store or os.environ.get("BENCH_STORE") or "bench-runs"
+        return cls(Path(root).expanduser().resolve())
+
+    @property
+    def database(self) -> Path:
+        return self.root / "mlflow.db"
+
+    @property
+    def artifacts(self) -> Path:
+        return self.root / "artifacts"
+
+    @property
+    def journal(self) -> Path:
+        return self.root / "optuna.journal"
+
+    @property
+    def marker(self) -> Path:
+        return self.root / "store.json"
+
+    def check_format(self) -> None:
+        try:
+            version = json.loads(self.marker.read_text())["format"]
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise InputError(f"{self.marker}: cannot be read: {error}") from error
+        if version != FORMAT:
+            raise InputError(
+                f"store {self.root}: has format {version}, and this rffbench reads {FORMAT}; "
+                "upgrade rffbench"
+            )
+
+    @contextmanager
+    def writing(self, say: Callable[[str], None]) -> Iterator[None]:
+        """Create the folder if need be, and be its only writer."""
+        lock = FileLock(self.root / "lock")
+        try:
+            self.artifacts.mkdir(parents=True, exist_ok=True)
+            for path in (self.root, self.artifacts, self.database, self.journal):
+                if path.exists() and not os.access(path, os.W_OK):
+                    raise InputError(f"store {self.root}: cannot be written: {path} is read-only")
+            try:
+                lock.acquire(blocking=False)
+            except Timeout:
+                say(f"Waiting for another command to finish with {self.root}.")
+                lock.acquire()
+            if not self.marker.exists():
+                self.marker.write_text(json.dumps({"format": FORMAT}) + "\n")
+        except OSError as error:
+            raise InputError(f"store {self.root}: cannot be written: {error.strerror}") from error
+        try:
+            self.check_format()
+            yield
+        finally:
+            lock.release()

@@ -1,0 +1,76 @@
+"""Everything that decides a trial's result, as plain data."""
+
+import hashlib
+import json
+import pkgutil
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+
+@dataclass(frozen=True)
+class Component:
+    """A dataset, method or backbone, with every one of its settings."""
+
+    name: str
+    reference: str  # "module:Class"
+    settings: dict[str, Any]
+
+    @property
+    def module(self) -> str:
+        return self.reference.partition(":")[0]
+
+    def build(self) -> Any:
+        return pkgutil.resolve_name(self.reference)(**self.settings)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hardware:
+    """How the arithmetic is done. It changes a result's last bits, so it is part of the spec."""
+
+    precision: Literal["float32", "bfloat16"] = field(
+        default="float32", metadata={"help": "bfloat16 by default where the device has it natively"}
+    )
+    threads: int = field(default=1, metadata={"help": "Of each worker", "ge": 1, "le": 256})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cell:
+    """One entry of a leaderboard. Counts are captures a device, and None is all of them."""
+
+    dataset: Component
+    method: Component
+    backbone: Component | None
+    labels: int | None
+    unlabeled: int | None
+    scored: int | None  # on the validation side, and on the test side
+    budget: int | None  # windows; None is the paper's schedule
+    device: str  # its type: "cpu" or "cuda"
+    hardware: Hardware
+    data: str  # a digest of the files' content
+    code: str  # a digest of the source that its trials run
+
+    @property
+    def key(self) -> str:
+        """The same for the same data under another path, and for nothing else."""
+        identity = asdict(self)
+        del identity["dataset"]["name"]
+        identity["dataset"]["settings"].pop("path", None)
+        return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:24]
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Every setting, under the key that `--set` takes."""
+        groups = {"dataset": self.dataset.settings, self.method.name: self.method.settings}
+        groups["backbone"] = self.backbone.settings if self.backbone else {}
+        groups["hardware"] = asdict(self.hardware)
+        return {f"{group}.{k}": v for group, values in groups.items() for k, v in values.items()}
+
+
+@dataclass(frozen=True)
+class Trial:
+    cell: Cell
+    seed: int
+
+    @property
+    def key(self) -> str:
+        return f"{self.cell.key}-{self.seed}"

@@ -1,0 +1,1 @@
+"""Run trials in other processes, and show how far they are."""

@@ -1,0 +1,42 @@
+"""Progress on stderr: a live bar on a terminal, and a line for each trial anywhere."""
+
+import math
+from datetime import timedelta
+
+from rich import progress
+
+from rffbench.bench.messages import Messages
+from rffbench.bench.planning.plan import Entry
+from rffbench.bench.trials.result import Result
+
+
+class TrialProgress(progress.Progress):
+    def __init__(self, trials: int, console: Messages) -> None:
+        super().__init__(
+            progress.BarColumn(),
+            progress.TaskProgressColumn(),
+            progress.TimeElapsedColumn(),
+            progress.TextColumn("elapsed,"),
+            progress.TimeRemainingColumn(),
+            progress.TextColumn("left"),
+            console=console,
+            transient=True,
+            speed_estimate_period=math.inf,
+            redirect_stdout=False,
+            disable=not (console.is_terminal or console.is_jupyter),
+        )
+        self._task, self._trials, self._done = self.add_task("", total=trials), trials, 0
+        self._say = console.say
+
+    def under_way(self, trials: float) -> None:
+        self.update(self._task, completed=self._done + trials)
+
+    def ended(self, entry: Entry, seed: int, result: Result) -> None:
+        self._done += 1
+        if result.outcome == "finished":
+            outcome = f"{result.metrics[entry.facts['score'] + '_accuracy']:.1f}%"
+        else:
+            outcome = f"{result.outcome} {result.cause}".strip()
+        left = self.tasks[0].time_remaining if self._done < self._trials else None
+        estimate = f" (about {timedelta(seconds=left)} left)" if left else ""
+        self._say(f"[{self._done}/{self._trials}] {entry.name}, seed {seed}: {outcome}{estimate}")

@@ -1,0 +1,1 @@
+"""A frame of trials into statistics and tables."""

@@ -1,0 +1,1 @@
+"""Experiments, and the Optuna studies of their cells."""
