@@ -1,0 +1,143 @@
+"""What holds for every method, and for the loop that they share."""
+
+import pkgutil
+from collections import Counter
+
+import numpy as np
+import pytest
+import torch
+from helpers import SMALL, essence, result_of, toy_context, toy_data
+from torch.fx.experimental import _config as fx_config
+
+from rffbench.backbones.registry import BACKBONES
+from rffbench.methods.registry import METHODS
+from rffbench.methods.supervised import Supervised
+from rffbench.methods.training.averaging import WeightAverage
+from rffbench.methods.training.recipe import Recipe
+from rffbench.methods.training.sampling import Deck, balanced
+from rffbench.methods.training.trainer import Trainer
+
+BRISK = {"backbone.width": 8, "train.batch_size": 8, "train.lr": 0.01}
+every_method = pytest.mark.parametrize("name", METHODS)
+
+
+def build(name, **settings):
+    return pkgutil.resolve_name(METHODS[name])(**settings)
+
+
+@every_method
+@pytest.mark.parametrize("budget", [100, 777])
+def test_the_budget_is_what_gets_a_backward_pass(name, budget):
+    counted = Counter()
+
+    def count(module, inputs):
+        if type(module).__name__ == "IqChannels" and torch.is_grad_enabled():
+            counted["backward"] += len(inputs[0])
+
+    with torch.nn.modules.module.register_module_forward_pre_hook(count):
+        fit = build(name).fit(toy_data(), toy_context(budget=budget))
+    assert budget - 8 < fit.windows == counted["backward"] <= budget
+
+
+@every_method
+@pytest.mark.parametrize("backbone", BACKBONES)
+def test_any_method_runs_on_any_backbone(name, backbone):
+    assert result_of(method=name, backbone=backbone, set=SMALL).outcome == "finished"
+
+
+@every_method
+def test_it_learns_what_is_easy(name, folder):
+    result = result_of(method=name, dataset=str(folder), budget=4000, set=BRISK)
+    assert result.metrics["test_accuracy"] > 90
+
+
+@every_method
+def test_it_runs_with_no_unlabeled_windows(name):
+    fit = build(name).fit(toy_data(unlabeled=0), toy_context())
+    assert fit.classifier
+    assert not fit.engaged
+
+
+@every_method
+def test_shared_settings_reach_it(name):
+    def outputs(**settings):
+        return build(name, **settings).fit(data, toy_context()).classifier(data.labeled).tolist()
+
+    data = toy_data()
+    changes = {"optimizer": "sgd", "schedule": "constant", "augment": "flip", "ema": 0.1, "tta": 1}
+    for key, value in changes.items():
+        assert outputs(**{key: value}) != outputs(), key
+
+
+@every_method
+def test_a_step_stays_on_its_device_and_never_waits_for_it(name, monkeypatch):
+    """The meta device holds no values: reading one, or mixing in a CPU tensor, raises."""
+    trainer = Trainer(build(name, ema=0.9, tta=True), toy_data(), toy_context(device="meta"), True)
+    monkeypatch.setattr(Recipe, "make_optimizer", lambda _, weights: torch.optim.SGD(weights))
+    monkeypatch.setattr(Trainer, "_end_epoch", lambda _: None)
+    with fx_config.patch(meta_nonzero_assume_all_nonzero=True):  # once an epoch, in `proposal`
+        build(name).train(trainer)
+    assert {weight.grad.device.type for weight in trainer.network.parameters()} == {"meta"}
+    assert trainer.predict(trainer.unlabeled).is_meta
+
+
+@every_method
+@pytest.mark.gpu
+def test_on_a_gpu_it_learns_and_repeats_bit_for_bit(name, folder):
+    first, second = (
+        result_of("cuda", method=name, dataset=str(folder), budget=4000, set=BRISK) for _ in "ab"
+    )
+    assert essence(first) == essence(second)
+    assert first.metrics["test_accuracy"] > 90
+    assert "hardware.gpu" in first.environment
+
+
+@pytest.mark.parametrize(
+    ("name", "windows"), [("supervised", 230 * 2 * 8), ("ssrcnn", 230 * 3 * 24)]
+)
+def test_the_paper_budget_is_230_passes(name, windows):
+    fit = build(name, batch_size=8).fit(toy_data(), toy_context(budget=None))
+    assert fit.windows == windows
+    assert len(fit.curves["supervised_loss"]) == 230
+
+
+def test_a_budget_is_fifty_epochs():
+    fit = Supervised(batch_size=10).fit(toy_data(), toy_context(budget=1000))
+    assert [windows for windows, _ in fit.curves["supervised_loss"]] == list(range(20, 1001, 20))
+
+
+def test_two_phases_share_one_budget():
+    trainer, spent = Trainer(Supervised(), toy_data(), toy_context(budget=1000), False), []
+    for share in (0.3, 0.7):
+        trainer.run(
+            lambda size: {"any": trainer.forward(trainer.draw_labeled(size)[0])[0].logits.mean()},
+            share=share,
+        )
+        spent.append(trainer.windows)
+    assert spent == [300, 1000]
+
+
+def test_test_time_averaging_makes_predictions_invariant():
+    classify = Supervised(tta=True).fit(data := toy_data(), toy_context()).classifier
+    np.testing.assert_allclose(classify(data.unlabeled), classify(1j * data.unlabeled), atol=1e-5)
+
+
+def test_the_weight_average_is_exponential():
+    layer, expected = torch.nn.Linear(1, 1), 0.0
+    layer.weight.data.zero_()
+    average = WeightAverage(layer, decay=0.8)
+    for step in range(1, 100):
+        layer.weight.data.fill_(step)
+        average.update()
+        decay = min(0.8, step / (step + 9))
+        expected = decay * expected + (1 - decay) * step
+    average.install()
+    assert layer.weight.item() == pytest.approx(expected)
+
+
+def test_batches_cover_every_window_and_favour_no_device():
+    targets = np.array([0, 1, 1, 1, 1, 2, 2])
+    deck = Deck(torch.as_tensor(balanced(targets)))
+    dealt = torch.cat([deck.deal(size) for size in (5, 30, 1)]).numpy()
+    assert np.bincount(targets[dealt]).tolist() == [12, 12, 12]
+    assert set(dealt[:12]) == set(range(7))
