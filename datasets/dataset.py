@@ -1,10 +1,15 @@
 """What every simulator and reader provides."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
+import numpy as np
+from numpy.typing import NDArray
+
 from rffbench.datasets.types import Indices, Samples, Signal
+
+Column = NDArray[np.str_]  # a text for each capture, such as its day or site
 
 
 class DataError(ValueError):
@@ -20,6 +25,7 @@ class Dataset:
     signal: Signal
     # (captures, seed) -> one (n, *signal.shape) array a capture. Only simulators use the seed.
     windows: Callable[[Indices, int], list[Samples]]
+    columns: dict[str, Column] = field(default_factory=dict)
     digest: str = ""  # of the content of files; a simulator's code and settings fix its own
     simulated: bool = False
     default_unlabeled: int | None = None  # captures a device; None is the rest

@@ -4,8 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rffbench.datasets import groups
+from rffbench.datasets.columns import column, matching
 from rffbench.datasets.dataset import DataError, Dataset
 from rffbench.datasets.types import NO_DEVICE, Indices
+
+_TRAIN, _VALIDATION, _TEST = range(3)
+
+
+@dataclass(frozen=True)
+class SplitRule:
+    by: str | None = None  # a column, none of whose values may be on two sides
+    test_on: tuple[str, ...] = ()  # the values to test on; with none, the seed draws them
 
 
 @dataclass(frozen=True)
@@ -28,24 +38,63 @@ class Split:
     test: Indices
 
 
-def deal(dataset: Dataset, seed: int) -> Sides:
-    """Split each device's captures 3:1:1. Train and test get at least one."""
+def deal(dataset: Dataset, rule: SplitRule, seed: int) -> Sides:
+    """Split each device's captures 3:1:1, or as near as the rule allows.
+
+    Train and test get at least one.
+    """
     rng = np.random.default_rng([seed, *b"split"])
-    train, validation, test = [], [], []
-    for device, name in enumerate(dataset.devices):
-        captures = rng.permutation(np.flatnonzero(dataset.owners == device))
+    *owned, ownerless = [
+        rng.permutation(np.flatnonzero(dataset.owners == owner))
+        for owner in (*range(len(dataset.devices)), NO_DEVICE)
+    ]
+    side = _sides_by_column(dataset, rule, rng) if rule.by else _sides_by_capture(dataset, owned)
+    train, validation, test = (
+        [captures[side[captures] == wanted] for captures in owned]
+        for wanted in (_TRAIN, _VALIDATION, _TEST)
+    )
+    return Sides(train, validation, test, ownerless[side[ownerless] == _TRAIN])
+
+
+def _sides_by_capture(dataset: Dataset, owned: list[Indices]) -> Indices:
+    side = np.full(len(dataset.owners), _TRAIN)
+    for name, captures in zip(dataset.devices, owned, strict=True):
         if len(captures) < 2:
             raise DataError(
                 f"device {name!r} has {len(captures)} distinct capture; "
                 "it needs 2, one to train on and one to test"
             )
         tested = max(1, round(len(captures) / 5))
-        held_out = tested + len(captures) // 5
-        test.append(captures[:tested])
-        validation.append(captures[tested:held_out])
-        train.append(captures[held_out:])
-    ownerless = rng.permutation(np.flatnonzero(dataset.owners == NO_DEVICE))
-    return Sides(train, validation, test, ownerless)
+        side[captures[:tested]] = _TEST
+        side[captures[tested : tested + len(captures) // 5]] = _VALIDATION
+    return side
+
+
+def _sides_by_column(dataset: Dataset, rule: SplitRule, rng: np.random.Generator) -> Indices:
+    assert rule.by
+    values, group = np.unique(column(dataset, rule.by), return_inverse=True)
+    counts = np.zeros((len(dataset.devices) + 1, len(values)), np.int64)
+    np.add.at(counts, (dataset.owners, group), 1)
+    counts = counts[:NO_DEVICE]
+
+    if rule.test_on:
+        test = np.bincount(group, matching(dataset, rule.by, rule.test_on)) > 0
+        for side, held in (("test", counts @ test), ("train", counts @ ~test)):
+            if not held.all():
+                raise DataError(
+                    f"--test-on {rule.by}={','.join(rule.test_on)} leaves device "
+                    f"{dataset.devices[held.argmin()]!r} no capture to {side} on"
+                )
+    elif (found := groups.choose_test(counts, rng)) is not None:
+        test = found
+    else:
+        device = groups.obstructing_device(counts)
+        raise DataError(
+            f"--split-by {rule.by}: no split has every device in both train and test, because "
+            f"{dataset.devices[device]!r} has only {rule.by}={','.join(values[counts[device] > 0])}"
+        )
+    validation = groups.choose_validation(counts, test, rng)
+    return np.select([test, validation], [_TEST, _VALIDATION], _TRAIN)[group]
 
 
 def select(

@@ -32,6 +32,17 @@ def cut(recording: Samples, length: int) -> Samples:
     return np.moveaxis(pieces, -2, 0)
 
 
+def audible(recording: Samples, length: int) -> tuple[Samples, int]:
+    """A recording's windows that are not silent, and how many were."""
+    windows = cut(recording, length)
+    if recording.ndim == 1 and len(recording) > windows.size:
+        ending = recording[None, -length:]
+        if silent(np.concatenate([windows, ending]))[:-1].all() and ending.any():
+            return ending, len(windows)  # its only burst lies in the remainder
+    quiet = silent(windows)
+    return windows[~quiet], int(quiet.sum())
+
+
 def silent(windows: Samples) -> NDArray[np.bool_]:
     """Which of one recording's windows hold only zeros, or only the noise between its bursts.
 
@@ -55,5 +66,5 @@ def unit_power(windows: Samples) -> Samples:
     """Scale each window to a mean power of 1, so that received power names no device."""
     axes = tuple(range(1, windows.ndim))
     power = np.mean(np.abs(windows.astype(np.complex128)) ** 2, axis=axes, keepdims=True)
-    scaled: Samples = (windows / np.sqrt(power)).astype(np.complex64)
+    scaled: Samples = (windows / np.sqrt(power)).astype(np.complex64, order="C")
     return scaled

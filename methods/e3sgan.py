@@ -24,7 +24,7 @@ class E3sgan(NetworkMethod):
     weight: float = field(default=1.0, metadata={"help": "Of the real-or-fake loss", "ge": 0})
     generator_lr: float = field(default=1e-3, metadata={"help": "Constant, for Adam", "gt": 0})
 
-    uses_unlabeled: ClassVar[bool] = True
+    uses_unlabeled = True
     caveat: ClassVar[str] = "is a reconstruction: the standard semi-supervised GAN"
 
     def train(self, trainer: Trainer) -> None:

@@ -1,7 +1,6 @@
 """FixMatch (Sohn et al., 2020), with the radio augmentations that the consistency paper gave it."""
 
 from dataclasses import dataclass, field
-from typing import ClassVar
 
 import torch
 from torch.nn.functional import cross_entropy
@@ -27,7 +26,7 @@ class FixMatch(NetworkMethod):
     )
     weight: float = field(default=1.0, metadata={"help": "Of the unlabelled loss", "ge": 0})
 
-    uses_unlabeled: ClassVar[bool] = True
+    uses_unlabeled = True
 
     def train(self, trainer: Trainer) -> None:
         def losses(batch_size: int) -> Losses:
@@ -45,4 +44,5 @@ class FixMatch(NetworkMethod):
                 named["unlabeled"] = self.weight * (each * accepted).mean()  # over all of them
             return named
 
-        trainer.run(losses, cost=1 + self.ratio, unlabeled_ratio=self.ratio)
+        one_pass = max(len(trainer.labeled), len(trainer.unlabeled) / self.ratio)
+        trainer.run(losses, cost=1 + self.ratio, paper_epoch_size=one_pass)

@@ -37,7 +37,7 @@ class Fit:
     forward_windows: int = 0
     curves: Curves = field(default_factory=dict)
     pseudo_labels: Indices | None = None  # each unlabelled window's last, or NO_DEVICE
-    engaged: bool = False  # the unlabelled windows had an effect
+    engaged: bool = False  # its unlabelled loss was ever above zero
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,9 +45,12 @@ class Method(ABC):
     """Subclass this as a frozen dataclass. Its fields are the settings."""
 
     uses_backbone: ClassVar[bool] = False
-    uses_unlabeled: ClassVar[bool] = False
     caveat: ClassVar[str] = ""  # printed under every table that shows the method
     at_paper_budget: ClassVar[dict[str, object]] = {}  # defaults that differ there
+
+    @property
+    def uses_unlabeled(self) -> bool:
+        return False
 
     def objection(self, signal: Signal) -> str | None:
         """Why this method cannot run on such windows, if it cannot."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from rffbench.datasets.types import Signal, TrainingData
+from rffbench.methods.augmentations.augmenter import NEED_SUBCARRIERS
 from rffbench.methods.method import Context, Fit, Method
 from rffbench.methods.training.recipe import Recipe
 from rffbench.methods.training.trainer import Diverged, Trainer
@@ -28,6 +29,9 @@ class NetworkMethod(Method, Recipe):
     def objection(self, signal: Signal) -> str | None:
         if self.segments > signal.shape[-1]:
             return f"a window of {signal.shape[-1]} cannot be cut into {self.segments} segments"
+        for name in NEED_SUBCARRIERS:
+            if signal.kind != "grid" and name in vars(self).values():
+                return f"the augmentation {name} needs a grid's subcarriers"
         return None
 
     def fit(self, data: TrainingData, context: Context) -> Fit:

@@ -5,7 +5,6 @@ loss is taken on the clean one, the reverse of FixMatch.
 """
 
 from dataclasses import dataclass, field
-from typing import ClassVar
 
 import torch
 from torch.nn.functional import cross_entropy
@@ -31,7 +30,7 @@ class Proposal(NetworkMethod):
         default=0.7, metadata={"help": "Confidence that a pseudo-label needs", "ge": 0, "le": 1}
     )
 
-    uses_unlabeled: ClassVar[bool] = True
+    uses_unlabeled = True
 
     def train(self, trainer: Trainer) -> None:
         unlabeled, count = trainer.unlabeled, len(trainer.unlabeled)

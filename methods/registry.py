@@ -7,4 +7,5 @@ METHODS = {
     "fixmatch": "rffbench.methods.fixmatch:FixMatch",
     "ssrcnn": "rffbench.methods.ssrcnn:Ssrcnn",
     "e3sgan": "rffbench.methods.e3sgan:E3sgan",
+    "contrastive": "rffbench.methods.contrastive:Contrastive",
 }

@@ -1,7 +1,6 @@
 """SSRCNN (Dong et al.), a baseline of the consistency paper. It uses no augmentation."""
 
 from dataclasses import dataclass, field
-from typing import ClassVar
 
 import torch
 from torch import nn
@@ -22,7 +21,7 @@ class Ssrcnn(NetworkMethod):
         default=1 / 7, metadata={"help": "Share of training before pseudo-labels", "ge": 0, "le": 1}
     )
 
-    uses_unlabeled: ClassVar[bool] = True
+    uses_unlabeled = True
 
     def train(self, trainer: Trainer) -> None:
         shape = (trainer.devices, trainer.network.features)

@@ -3,10 +3,8 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from torch.nn.functional import cross_entropy
-
 from rffbench.methods.network_method import NetworkMethod
-from rffbench.methods.training.trainer import Losses, Trainer
+from rffbench.methods.training.trainer import Trainer
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,9 +14,4 @@ class Supervised(NetworkMethod):
     at_paper_budget: ClassVar[dict[str, object]] = NetworkMethod.at_paper_budget | {"lr": 1e-3}
 
     def train(self, trainer: Trainer) -> None:
-        def losses(batch_size: int) -> Losses:
-            windows, targets = trainer.draw_labeled(batch_size)
-            (output,) = trainer.forward(windows)
-            return {"supervised": cross_entropy(output.logits, targets)}
-
-        trainer.run(losses)
+        trainer.run(trainer.supervised_losses)

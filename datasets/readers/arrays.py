@@ -1,4 +1,4 @@
-"""Our array layout in an `.npz` file: `iq`, `device`, and optionally `capture`, `sample_rate`."""
+"""Our layout in an `.npz` file: `iq`, `device`, and maybe `capture`, `sample_rate` and columns."""
 
 import zipfile
 import zlib
@@ -14,58 +14,102 @@ from rffbench.datasets.readers.recording import MOST_SAMPLES, Contents, Recordin
 Arrays = dict[str, NDArray[Any]]
 
 _MOST_BYTES = 17 * MOST_SAMPLES  # complex128, and room for the other arrays
-_NO_LABEL = ("", "-1", "nan")
+_BLANK = ("", "-1", "nan", "None", "<NA>")
+_LAYOUT = ("iq", "device", "capture", "sample_rate")
 
 
 def read_arrays(path: Path) -> Contents:
-    arrays = _load(path)
+    arrays, pickled = _load(path)
     for name in ("iq", "device"):
         if name not in arrays:
             raise DataError(f"{path}: has no array {name!r}; it holds {sorted(arrays)}")
     iq = arrays["iq"]
-    if iq.dtype.kind != "c" or iq.ndim != 2 or not iq.size:
+    if iq.dtype.kind != "c" or iq.ndim not in (2, 3) or not iq.size:
         raise DataError(
-            f"{path}: 'iq' must be complex, of shape (n, samples); "
+            f"{path}: 'iq' must be complex, of shape (n, samples) or (n, subcarriers, symbols); "
             f"it is {iq.dtype}, of shape {iq.shape}"
         )
     check_size(path, iq.size)
     arrays.setdefault("capture", np.arange(len(iq)))
-    devices, captures = (_column(path, arrays, name) for name in ("device", "capture"))
+    captures = [
+        f"row {row}" if capture in _BLANK else capture
+        for row, capture in enumerate(_column(path, arrays, "capture"))
+    ]
+    devices = _devices(path, _column(path, arrays, "device"), captures)
+    others = sorted(arrays.keys() - set(_LAYOUT))
+    columns = {name: _column(path, arrays, name) for name in others if _fits(arrays, name)}
     with np.errstate(over="ignore"):  # `Recording` names what became infinite
         rows = np.ascontiguousarray(iq, dtype=np.complex64)
     recordings = [
         Recording(
             origin=f"{path}, row {row}",
-            device=None if devices[row] in _NO_LABEL else devices[row],
+            device=devices[row],
             capture=captures[row],
             samples=samples,
+            columns={name: texts[row] for name, texts in columns.items()},
         )
         for row, samples in enumerate(rows)
     ]
-    return Contents(recordings, _sample_rate(path, arrays))
+    notes = (f"Arrays of Python objects ignored: {', '.join(pickled)}.",) if pickled else ()
+    return Contents(recordings, _sample_rate(path, arrays), notes)
 
 
-def _load(path: Path) -> Arrays:
+def _load(path: Path) -> tuple[Arrays, list[str]]:
+    """The arrays, and the names of those that only unpickling would read."""
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
             assert archive.zip
             size = sum(member.file_size for member in archive.zip.infolist())
-            if size <= _MOST_BYTES:
-                return {name: np.asarray(archive[name]) for name in archive.files}
+            loaded = {name: _member(archive, name) for name in archive.files if size <= _MOST_BYTES}
     except (zipfile.BadZipFile, zlib.error, EOFError, MemoryError, ValueError) as error:
-        if "allow_pickle" in str(error):
-            raise DataError(
-                f"{path}: holds Python objects, and loading those could run code; "
-                "save text with .astype(str), and signals as one complex array"
-            ) from error
         raise DataError(f"{path}: truncated, or not an .npz file ({error})") from error
-    raise DataError(f"{path}: unpacks to {size:,} bytes, and the limit is {_MOST_BYTES:,}")
+    if size > _MOST_BYTES:
+        raise DataError(f"{path}: unpacks to {size:,} bytes, and the limit is {_MOST_BYTES:,}")
+    pickled = [name for name, array in loaded.items() if array is None]
+    for name in pickled:
+        if name in _LAYOUT:
+            raise DataError(
+                f"{path}: {name!r} holds Python objects, and loading those could run code; "
+                "save text with .astype(str), and signals as one complex array"
+            )
+    return {name: array for name, array in loaded.items() if array is not None}, pickled
+
+
+def _member(archive: np.lib.npyio.NpzFile, name: str) -> NDArray[Any] | None:
+    try:
+        return np.asarray(archive[name])
+    except ValueError as error:
+        if "allow_pickle" in str(error):
+            return None
+        raise
+
+
+def _devices(path: Path, labels: list[str], captures: list[str]) -> list[str | None]:
+    """A row with no label takes its capture's, or the capture could be on two sides of a split."""
+    owners: dict[str, set[str]] = {capture: set() for capture in captures}
+    for label, capture in zip(labels, captures, strict=True):
+        owners[capture] |= {label} - set(_BLANK)
+    for row, (label, capture) in enumerate(zip(labels, captures, strict=True)):
+        if label in _BLANK and len(owners[capture]) > 1:
+            raise DataError(
+                f"{path}, row {row}: has no label, and several devices have a capture {capture}; "
+                "give each capture a number of its own"
+            )
+    return [
+        min(owners[capture], default=None) if label in _BLANK else label
+        for label, capture in zip(labels, captures, strict=True)
+    ]
+
+
+def _fits(arrays: Arrays, name: str) -> bool:
+    values, rows = arrays[name], len(arrays["iq"])
+    return values.size == rows and rows in values.shape
 
 
 def _column(path: Path, arrays: Arrays, name: str) -> list[str]:
     """One text for each row of `iq`. The number 3.0 reads as "3"."""
     values, rows = arrays[name], len(arrays["iq"])
-    if values.size != rows or rows not in values.shape:
+    if not _fits(arrays, name):
         raise DataError(
             f"{path}: {name!r} needs one value for each of the {rows:,} rows of 'iq'; "
             f"its shape is {values.shape}"

@@ -5,10 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from rffbench.datasets.dataset import DataError, Dataset
+from rffbench.datasets.dataset import Column, DataError, Dataset
+from rffbench.datasets.grids import cutting_note
 from rffbench.datasets.readers.recording import Contents, Recording
 from rffbench.datasets.types import NO_DEVICE, Samples, Signal
-from rffbench.datasets.windows import cut, silent, unit_power
+from rffbench.datasets.windows import audible, unit_power
+
+_SHORTEST_SHARE = 1 / 8  # of a window
 
 
 def catalogue(path: Path, contents: Contents, signal: Signal) -> Dataset:
@@ -25,10 +28,19 @@ def catalogue(path: Path, contents: Contents, signal: Signal) -> Dataset:
     owners = np.array([NO_DEVICE if device is None else numbers[device] for device, _ in captures])
     windows, dropped = zip(*(_windows(parts, signal) for parts in captures.values()), strict=True)
 
-    digest = hashlib.sha256(repr((devices, signal, [len(kept) for kept in windows])).encode())
-    for array in (owners, *windows):
+    columns = _columns(list(captures.values()))
+
+    layout = (devices, signal, list(columns), [len(kept) for kept in windows])
+    digest = hashlib.sha256(repr(layout).encode())
+    for array in (owners, *columns.values(), *windows):
         digest.update(array.tobytes())
-    copies = len(contents.recordings) - len(recordings)
+    notes = contents.notes
+    if copies := len(contents.recordings) - len(recordings):
+        notes += (f"Identical copies left out: {copies:,}.",)
+    if short := sum(part.samples.shape[-1] < signal.shape[-1] for part in recordings):
+        notes += (f"Captures repeated to fill a window: {short:,}.",)
+    if signal.kind == "grid":
+        notes += cutting_note(recordings[0].samples.shape, signal.shape)
     return Dataset(
         devices=tuple(devices),
         owners=owners,
@@ -36,7 +48,8 @@ def catalogue(path: Path, contents: Contents, signal: Signal) -> Dataset:
         windows=lambda wanted, _seed: [windows[capture] for capture in wanted],
         digest=digest.hexdigest(),
         silence=sum(dropped) / (sum(dropped) + sum(map(len, windows))),
-        notes=contents.notes + ((f"Identical copies left out: {copies:,}.",) if copies else ()),
+        notes=notes,
+        columns=columns,
     )
 
 
@@ -56,10 +69,26 @@ def _distinct(recordings: list[Recording]) -> list[Recording]:
     return list(first.values())
 
 
+def _columns(captures: list[list[Recording]]) -> dict[str, Column]:
+    """Those on which the recordings of each capture agree."""
+    return {
+        name: np.array([parts[0].columns[name] for parts in captures])
+        for name in captures[0][0].columns
+        if all(len({part.columns[name] for part in parts}) == 1 for parts in captures)
+    }
+
+
 def _windows(capture: list[Recording], signal: Signal) -> tuple[Samples, int]:
     """A capture's windows, and how many more were silent."""
-    pieces = [cut(recording.samples, signal.shape[-1]) for recording in capture]
-    kept = np.concatenate([windows[~silent(windows)] for windows in pieces])
+    length = signal.shape[-1]
+    for recording in capture:
+        if recording.samples.shape[-1] < length * _SHORTEST_SHARE:
+            raise DataError(
+                f"{recording.origin}: truncated: it holds {len(recording.samples)} samples, "
+                f"under an eighth of a window of {length}"
+            )
+    pieces, silences = zip(*(audible(part.samples, length) for part in capture), strict=True)
+    kept = np.concatenate(pieces)
     if not len(kept):
         raise DataError(f"{capture[0].origin}: holds no signal, only zeros")
-    return unit_power(kept), sum(map(len, pieces)) - len(kept)
+    return unit_power(kept), sum(silences)

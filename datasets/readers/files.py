@@ -4,16 +4,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from rffbench.datasets.dataset import DataError, Dataset
+from rffbench.datasets.grids import GridSource
 from rffbench.datasets.readers.arrays import read_arrays
 from rffbench.datasets.readers.catalogue import catalogue
 from rffbench.datasets.readers.folder import read_folder
-from rffbench.datasets.readers.recording import Contents
+from rffbench.datasets.readers.recording import Contents, readable
 from rffbench.datasets.types import Modulation, Signal
 from rffbench.datasets.windows import window_length
 
 
 @dataclass(frozen=True, kw_only=True)
-class Files:
+class Files(GridSource):
     """A folder of raw IQ files with one sub-folder for each device, or an .npz file."""
 
     path: str = field(metadata={"help": "What --dataset names"})
@@ -33,8 +34,12 @@ class Files:
                 f"{path}: its sample rate is {contents.sample_rate:g} Hz, "
                 f"but dataset.sample_rate says {self.sample_rate:g}"
             )
+        shapes = [recording.samples.shape for recording in contents.recordings]
+        is_grid = len(shapes[0]) == 2
         signal = Signal(
-            shape=(window_length(len(recording.samples) for recording in contents.recordings),),
+            shape=self.grid_window(shapes[0])
+            if is_grid
+            else (window_length(s[0] for s in shapes),),
             sample_rate=contents.sample_rate or self.sample_rate,
             modulation=self.modulation,
             phase_locked=self.phase_locked,
@@ -43,11 +48,9 @@ class Files:
 
 
 def _read(path: Path) -> Contents:
-    try:
+    with readable(path):
         if path.is_dir():
             return read_folder(path)
         if path.suffix.lower() == ".npz":
             return read_arrays(path)
-    except OSError as error:
-        raise DataError(f"{error.filename or path}: cannot be read: {error.strerror}") from error
     raise DataError(f"{path}: a dataset is an .npz file, or a folder with a sub-folder per device")

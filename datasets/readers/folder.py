@@ -1,6 +1,6 @@
 """A folder with one sub-folder for each device, in which each file is a capture."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,7 +20,11 @@ class Listing:
 
 
 def read_folder(root: Path) -> Contents:
-    listing = list_captures(root, raw.EXTENSIONS)
+    listing = list_captures(
+        root,
+        lambda path: path.suffix.lower() in raw.EXTENSIONS,
+        f"that end in {', '.join(raw.EXTENSIONS)}",
+    )
     check_size(root, sum(map(raw.count_samples, listing.devices)))
     recordings = [
         Recording(origin=str(path), device=device, capture=str(path), samples=raw.read_raw(path))
@@ -29,12 +33,12 @@ def read_folder(root: Path) -> Contents:
     return Contents(recordings, notes=listing.notes)
 
 
-def list_captures(root: Path, extensions: Collection[str]) -> Listing:
+def list_captures(root: Path, is_capture: Callable[[Path], bool], description: str) -> Listing:
     devices: dict[Path, str | None] = {}
     ignored = 0
     for path in _files(root, above=frozenset()):
         folder, *below = path.relative_to(root).parts
-        if path.suffix.lower() not in extensions:
+        if not is_capture(path):
             ignored += 1
         elif below:
             devices[path] = None if folder.lower() in _UNLABELED_FOLDERS else folder
@@ -43,7 +47,7 @@ def list_captures(root: Path, extensions: Collection[str]) -> Listing:
     if not devices:
         raise DataError(
             f"{root}: holds no captures; it needs one sub-folder for each device, "
-            f"with files that end in {', '.join(extensions)}"
+            f"with files {description}"
         )
     used = {path.relative_to(root).parts[0] for path in devices}
     unused = [path.name for path in _visible(root) if path.is_dir() and path.name not in used]

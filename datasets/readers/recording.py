@@ -1,6 +1,8 @@
 """What every file reader yields."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -15,12 +17,13 @@ MOST_SAMPLES = 2**28
 
 @dataclass(frozen=True, kw_only=True)
 class Recording:
-    """An unbroken run of samples. Those that share a device and a `capture` are one capture."""
+    """An unbroken waveform, or a grid. Those of one device and `capture` are one capture."""
 
     origin: str  # the file, and the row within it, for messages
     device: str | None
     capture: str
     samples: Samples
+    columns: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.samples.ndim == 1 and len(self.samples) < SHORTEST_WINDOW:
@@ -48,3 +51,11 @@ class Contents:
 def check_size(path: Path, samples: int) -> None:
     if samples > MOST_SAMPLES:
         raise DataError(f"{path}: holds {samples:,} samples, and the limit is {MOST_SAMPLES:,}")
+
+
+@contextmanager
+def readable(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise DataError(f"{error.filename or path}: cannot be read: {error.strerror}") from error

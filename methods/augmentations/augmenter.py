@@ -3,13 +3,28 @@
 from dataclasses import dataclass
 from typing import Literal, assert_never
 
+import torch
 from torch import Tensor
 
 from rffbench.datasets.types import Signal
-from rffbench.methods.augmentations import waveform
+from rffbench.methods.augmentations import grid, waveform
 
-Augmentation = Literal["none", "rotate", "rotate-any", "flip", "noise", "permute", "composite"]
+Augmentation = Literal[
+    "none",
+    "rotate",
+    "rotate-any",
+    "flip",
+    "noise",
+    "permute",
+    "composite",
+    "rerank",
+    "time-flip",
+    "phase-flip",
+    "random",
+]
 
+NEED_SUBCARRIERS = ("rerank", "random")
+_RANDOM: tuple[Augmentation, ...] = ("rerank", "time-flip", "phase-flip")
 _SYMMETRY = {"bpsk": 2, "qpsk": 4, "8psk": 8, "16qam": 4}
 
 
@@ -18,11 +33,13 @@ def rotation_angles(signal: Signal) -> int | None:
     return _SYMMETRY[signal.modulation] if signal.modulation and signal.phase_locked else None
 
 
-@dataclass(frozen=True)
+@dataclass
 class Augmenter:
     signal: Signal
     segments: int
     noise: float
+    reranks: int
+    _orders: Tensor | None = None
 
     def __call__(self, windows: Tensor, name: Augmentation, perturb: bool = False) -> Tensor:
         """With `perturb`, the rotation by 0° is left out, as it perturbs nothing."""
@@ -41,4 +58,15 @@ class Augmenter:
                 return waveform.permute(windows, self.segments)
             case "composite":
                 return self(self(windows, "rotate", perturb), "permute")
+            case "rerank":
+                if self._orders is None:
+                    draws = torch.rand(self.reranks, windows.shape[1], device=windows.device)
+                    self._orders = draws.argsort()
+                return grid.rerank(windows, self._orders)
+            case "time-flip":
+                return grid.time_flip(windows)
+            case "phase-flip":
+                return grid.phase_flip(windows)
+            case "random":  # one for the whole step, as in the paper
+                return self(windows, _RANDOM[int(torch.randint(len(_RANDOM), ()))])
         assert_never(name)

@@ -1,4 +1,4 @@
-"""The augmentations of the consistency paper, section III. Batches are complex `(n, ...)`."""
+"""The augmentations of the consistency paper, section III. They take grids too."""
 
 import math
 
@@ -7,8 +7,13 @@ from torch import Tensor
 
 
 def rotate(windows: Tensor, angles: int | None, skip_zero: bool = False) -> Tensor:
-    """Equation 1, by one of so many equally spaced angles, or by any angle for None."""
+    """Equation 1, by one of so many equally spaced angles, or by any angle for None.
+
+    In a grid, each symbol turns by its own angle.
+    """
     shape, device = _one_each(windows), windows.device
+    if windows.ndim == 3:
+        shape = (*shape[:-1], windows.shape[-1])
     if angles is None:
         return turn(windows, torch.rand(shape, device=device))
     return turn(windows, torch.randint(int(skip_zero), angles, shape, device=device) / angles)

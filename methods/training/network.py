@@ -11,7 +11,8 @@ from rffbench.datasets.types import Samples
 from rffbench.methods.augmentations.waveform import turn
 from rffbench.methods.method import Probabilities
 
-_CHUNK = 32  # windows scored at once
+# Scored at once: a CPU is fastest within its cache, and a GPU with few launches.
+_CPU_WINDOWS, _GPU_SAMPLES = 32, 2**19
 
 
 class Output(NamedTuple):
@@ -45,9 +46,10 @@ class Network(nn.Module):
         window's result is the same, bit for bit, in any company."""
         training = self.training
         self.eval()
+        size = max(_CPU_WINDOWS, 0 if windows.is_cpu else _GPU_SAMPLES // windows[0].numel())
         parts = []
-        for chunk in windows.split(_CHUNK):
-            padding = chunk[:1].expand(_CHUNK - len(chunk), *chunk.shape[1:])
+        for chunk in windows.split(size):
+            padding = chunk[:1].expand(size - len(chunk), *chunk.shape[1:])
             parts.append(self(torch.cat([chunk, padding])).logits[: len(chunk)])
         self.train(training)
         return torch.cat(parts)

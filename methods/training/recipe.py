@@ -33,6 +33,9 @@ class Recipe:
     noise: float = field(
         default=0.02, metadata={"help": "Added noise, as a share of a window's energy", "ge": 0}
     )
+    reranks: int = field(
+        default=8, metadata={"help": "N, the orders that rerank draws from", "ge": 1, "le": 10**5}
+    )
     ema: float = field(
         default=0.0, metadata={"help": "Decay of the scored weights' average", "ge": 0, "lt": 1}
     )

@@ -24,6 +24,12 @@ class Deck:
         dealt, self._left = self._left[:count], self._left[count:]
         return dealt
 
+    def deal_distinct(self, count: int) -> Tensor:
+        """Up to `count` indices with none twice. A pass with too few left is given up."""
+        if len(self._left) < count:
+            self._left = self._left[:0]
+        return self.deal(min(count, len(self)))
+
 
 def balanced(targets: Indices) -> Indices:
     """Indices with every device equally often, since long captures must not outvote short ones."""

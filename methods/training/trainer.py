@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import cross_entropy
 from torch.optim.swa_utils import update_bn
 
 from rffbench.datasets.types import NO_DEVICE, TrainingData
@@ -40,7 +41,7 @@ class Trainer:
         # Built first and on the CPU, so that a seed gives each method the same initial weights.
         self.network = Network(context.backbone, data.signal.shape, data.devices, context.precision)
         self.network.to(self.device)
-        self.augment = Augmenter(data.signal, recipe.segments, recipe.noise)
+        self.augment = Augmenter(data.signal, recipe.segments, recipe.noise, recipe.reranks)
 
         def load(array: object) -> Tensor:
             return torch.as_tensor(array, device=self.device)
@@ -84,6 +85,12 @@ class Trainer:
         self.forward_windows += len(windows)
         return self.network.logits(windows).softmax(dim=1)
 
+    def supervised_losses(self, batch_size: int) -> Losses:
+        """A step of cross-entropy on labelled windows alone."""
+        windows, targets = self.draw_labeled(batch_size)
+        (output,) = self.forward(windows)
+        return {"supervised": cross_entropy(output.logits, targets)}
+
     def assign(self, indices: Tensor, labels: Tensor, accepted: Tensor) -> Tensor:
         """Record these unlabelled windows' pseudo-labels, and return every window's latest."""
         if self.pseudo_labels is None:
@@ -98,21 +105,21 @@ class Trainer:
         after_epoch: Callable[[], None] = lambda: None,
         extra: Iterable[nn.Parameter] = (),
         cost: int = 1,
-        unlabeled_ratio: int = 1,
         share: float = 1.0,
         lr: float | None = None,
         paper_epochs: int = PAPER_EPOCHS,
+        paper_epoch_size: float | None = None,
     ) -> None:
         """Train for one phase, on `share` of the budget, with a fresh optimiser and schedule.
 
         `losses(batch_size)` makes one step's passes. At most `cost * batch_size` windows get a
         backward pass in it. `extra` parameters train with the network's.
-        With no budget, there are `paper_epochs` passes over the unlabelled windows, which a step
-        draws `unlabeled_ratio` to a labelled one, or over the labelled windows if those are more.
+        With no budget, the phase is `paper_epochs` epochs whose batches sum to `paper_epoch_size`:
+        by default one pass over the unlabelled windows, or over the labelled if those are more.
         """
         optimizer = self.recipe.make_optimizer([*self.network.parameters(), *extra])
         average = WeightAverage(self.network, self.recipe.ema) if self.recipe.ema else None
-        pace = self._pace(share, cost, paper_epochs, unlabeled_ratio)
+        pace = self._pace(share, cost, paper_epochs, paper_epoch_size)
         while pace.progress < 1:
             self.progress, counted = pace.progress, self.windows
             for group in optimizer.param_groups:
@@ -149,14 +156,14 @@ class Trainer:
             forward_windows=self.forward_windows,
             curves=self.log.curves,
             pseudo_labels=None if self.pseudo_labels is None else self.pseudo_labels.cpu().numpy(),
-            engaged=felt and len(self.unlabeled) > 0,
+            engaged=felt,
         )
 
-    def _pace(self, share: float, cost: int, paper_epochs: int, unlabeled_ratio: int) -> Pace:
+    def _pace(self, share: float, cost: int, epochs: int, epoch_size: float | None) -> Pace:
         size, budget = self.recipe.batch_size, self.context.budget
         if budget is None:
-            epoch = math.ceil(max(len(self.labeled), len(self.unlabeled) / unlabeled_ratio) / size)
-            return Pace(paper_epochs * epoch, paper_epochs, size)
+            steps = math.ceil((epoch_size or max(len(self.labeled), len(self.unlabeled))) / size)
+            return Pace(epochs * steps, epochs, size)
         windows = round((self._finished + share) * budget) - self.windows
         return BudgetPace(windows, math.ceil(share * EPOCHS), size, cost)
 
