@@ -5,12 +5,13 @@ from collections.abc import Iterable, Mapping
 
 import polars as pl
 
+from rffbench.bench.catalogue import catalogue
 from rffbench.bench.errors import InputError
 from rffbench.bench.messages import Messages
-from rffbench.bench.planning.components import catalogue
 from rffbench.bench.planning.machine import choose_machine
 from rffbench.bench.planning.options import assignments, experiment_from
 from rffbench.bench.planning.plan import plan
+from rffbench.bench.sizes import measure_sizes
 from rffbench.bench.store.folder import Folder
 from rffbench.datasets.dataset import DataError
 from rffbench.reports.leaderboard import leaderboard
@@ -18,9 +19,11 @@ from rffbench.reports.leaderboard import leaderboard
 PathLike = str | os.PathLike[str]
 Names = str | Iterable[str]
 Counts = int | str | Iterable[int | str]
+Conditions = Mapping[str, object] | Names
 
 
 def run(
+    experiment: PathLike | None = None,
     *,
     dataset: PathLike | None = None,
     method: Names | None = None,
@@ -31,6 +34,9 @@ def run(
     first_seed: int | None = None,
     budget: str | int | None = None,
     settings: Mapping[str, object] | Names | None = None,
+    split_by: str | None = None,
+    test_on: Conditions | None = None,
+    where: Conditions | None = None,
     score: str | None = None,
     device: str | None = None,
     workers: int | None = None,
@@ -41,26 +47,32 @@ def run(
 
     The arguments are the options of `bench run`; `settings` is `--set`. Bad input raises
     `InputError` before any training. A trial that crashes raises nothing: see the column `crashed`.
+    An experiment that measures sizes trains nothing, and returns those instead.
     """
-    experiment = experiment_from(
-        {
-            "dataset": None if dataset is None else os.fspath(dataset),
-            "method": method,
-            "backbone": backbone,
-            "labels": labels,
-            "unlabeled": unlabeled,
-            "seeds": seeds,
-            "first_seed": first_seed,
-            "budget": budget,
-            "score": score,
-            "set": assignments("--set", settings or {}),
-        }
-    )
-    machine = choose_machine(device, workers, experiment.set)
+    name = None if experiment is None else os.fspath(experiment)
+    options = {
+        "dataset": None if dataset is None else os.fspath(dataset),
+        "method": method,
+        "backbone": backbone,
+        "labels": labels,
+        "unlabeled": unlabeled,
+        "seeds": seeds,
+        "first_seed": first_seed,
+        "budget": budget,
+        "split_by": split_by,
+        "test_on": test_on,
+        "where": where,
+        "score": score,
+        "set": assignments(settings or {}),
+    }
+    checked = experiment_from(options, name)
+    machine = choose_machine(device and str(device), workers, checked.set)
     try:
-        entries = plan(experiment, machine)
-    except DataError as error:
-        raise InputError(str(error)) from None
+        if checked.measure == "size":
+            return measure_sizes(checked)
+        entries = plan(checked, machine)
+    except (DataError, InputError) as error:
+        raise InputError(f"{name}: {error}" if name else str(error)) from None
 
     from rffbench.bench.runner import complete  # MLflow is slow to import: check the input first
 
@@ -68,7 +80,7 @@ def run(
 
 
 def components() -> pl.DataFrame:
-    """The datasets, methods and backbones, with their settings."""
+    """The datasets, methods, backbones and experiments, with their settings."""
     return pl.DataFrame(list(catalogue()))
 
 

@@ -28,6 +28,10 @@ Format = Annotated[
 
 @app.command()
 def run(
+    experiment: Annotated[
+        str | None,
+        typer.Argument(help="A built-in experiment or a TOML file. Options override it."),
+    ] = None,
     dataset: Annotated[
         str | None,
         Option(metavar="NAME|PATH", help="A built-in dataset, or your files. Default: pa-awgn."),
@@ -53,6 +57,15 @@ def run(
     settings: Annotated[
         list[str] | None, Option("--set", metavar="KEY=VALUE", help="Any setting of `bench list`.")
     ] = None,
+    split_by: Annotated[
+        str | None, Option(metavar="COLUMN", help="Test on values of it that training never saw.")
+    ] = None,
+    test_on: Annotated[
+        list[str] | None, Option(metavar="COLUMN=V,…", help="The same, with those values named.")
+    ] = None,
+    where: Annotated[
+        list[str] | None, Option(metavar="COLUMN=V,…", help="Use only these captures.")
+    ] = None,
     score: Annotated[
         str | None, Option(metavar="SIDE", help="test (default), or validation while you develop.")
     ] = None,
@@ -66,9 +79,10 @@ def run(
     style: Format = "table",
 ) -> None:
     """Train what is missing, log it, and print the leaderboard."""
-    from rffbench.reports.formats import write_leaderboard
+    from rffbench.reports.formats import write_results
 
     cells = bench.run(
+        experiment,
         dataset=dataset,
         method=method,
         backbone=backbone,
@@ -78,18 +92,21 @@ def run(
         first_seed=first_seed,
         budget=budget,
         settings=settings,
+        split_by=split_by,
+        test_on=test_on,
+        where=where,
         score=score,
         device=device,
         workers=workers,
         store=store,
     )
-    write_leaderboard(cells, style, sys.stdout)
-    raise typer.Exit(1 if cells["crashed"].sum() else 0)
+    write_results(cells, style, sys.stdout)
+    raise typer.Exit(1 if "crashed" in cells and cells["crashed"].sum() else 0)
 
 
 @app.command("list")
 def list_(style: Format = "table") -> None:
-    """Show the datasets, methods and backbones, with their settings."""
+    """Show the datasets, methods, backbones and experiments, with their settings."""
     from rffbench.reports.formats import write_components
 
     write_components(bench.components(), style, sys.stdout)

@@ -1,8 +1,11 @@
 """Bad input, and how it is put to the user."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from difflib import get_close_matches
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
 
 _MOST_LISTED = 12
 
@@ -22,7 +25,10 @@ def unknown(kind: str, name: str, valid: Iterable[str]) -> InputError:
     return InputError(f"unknown {kind} {name!r}: {hint}")
 
 
-def explain(problems: Iterable[Mapping[str, Any]]) -> str:
-    """Pydantic's objections to one value, as one clause."""
-    causes = dict.fromkeys(problem["msg"].removeprefix("Input ") for problem in problems)
-    return ", or ".join(cause[0].lower() + cause[1:] for cause in causes)
+def first_problem(error: "ValidationError") -> tuple[dict[str, Any], str]:
+    """Pydantic's first objection, and all that it holds against that value as one clause."""
+    first, *_ = problems = error.errors()
+    place = first["loc"][:-1] if len(first["loc"]) > 1 else first["loc"]
+    same = [p for p in problems if p["loc"][: len(place)] == place and p["input"] is first["input"]]
+    causes = (p["msg"].removeprefix("Input ").removeprefix("Value error, ") for p in same)
+    return dict(first), ", or ".join(dict.fromkeys(c[0].lower() + c[1:] for c in causes))

@@ -1,89 +1,106 @@
-"""Lay frames out as tables of plain text, which `formats` then writes."""
+"""Lay a leaderboard out as tables: methods down, and label counts across."""
 
 import json
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import polars as pl
 
 from rffbench.reports.leaderboard import TABLE
+from rffbench.reports.table import Table, published_note
 
 Cell = dict[str, Any]
+Line = dict[str, Cell]  # by label counts
 
-# Beside a single column of accuracies there is room for these: heading, column, decimals.
+# Beside a single count there is room for more: heading, column, decimals, and what it means.
 _DETAILS = (
-    ("captures", "capture_accuracy", 1),
-    ("accepted", "accepted", 0),
-    ("right", "pseudo_label_accuracy", 0),
-    ("seconds", "seconds", 1),
+    ("captures", "capture_accuracy", 1, "Captures: accuracy on whole captures."),
+    ("accepted", "accepted", 0, "Accepted: unlabelled windows with a pseudo-label at the end (%)."),
+    ("right", "pseudo_label_accuracy", 0, "Right: correct ones among those (%)."),
+    ("seconds", "seconds", 1, ""),
+)
+# These stand in for them where a paper gives its own.
+_SPREAD = (
+    ("deviation", "std", 1, ""),
+    ("max", "max", 1, "Deviation and max: over the seeds."),
 )
 
 
-@dataclass(frozen=True)
-class Table:
-    title: str
-    header: list[str]
-    rows: list[list[str]]
-    bold: set[tuple[int, int]] = field(default_factory=set)  # row, column
-    notes: list[str] = field(default_factory=list)
-    numeric: bool = True  # all columns but the first
-
-
-def leaderboard_tables(cells: pl.DataFrame) -> Iterator[Table]:
-    """Methods down, best first, and label counts across."""
+def accuracy_tables(cells: pl.DataFrame) -> Iterator[Table]:
     for group in cells.partition_by(*TABLE):
         yield _table(group.to_dicts())
 
 
-def component_tables(components: pl.DataFrame) -> Iterator[Table]:
-    for component in components.to_dicts():
-        rows = [[each["key"], each["default"], each["help"]] for each in component["settings"]]
-        title = "{kind} {name}: {summary}".format(**component)
-        yield Table(title, ["setting", "default", "meaning"], rows, numeric=False)
-
-
 def _table(cells: list[Cell]) -> Table:
-    one_backbone = len({cell["backbone"] for cell in cells} - {None}) <= 1
-    columns = list(dict.fromkeys(map(_counts, cells)))
-    by_row: dict[str, dict[str, Cell]] = {}
-    for cell in cells:
-        by_row.setdefault(_row_name(cell, one_backbone), {})[_counts(cell)] = cell
-    details = [d for d in _DETAILS if len(columns) == 1 and any(c[d[1]] is not None for c in cells)]
+    lines = _lines(cells)
+    counts = list(dict.fromkeys(map(counts_text, cells)))
+    details = _SPREAD if _any(cells, "published_max") else _DETAILS
+    shown = [detail for detail in details if len(counts) == 1 and _any(cells, detail[1])]
 
-    rows: list[list[str]] = []
-    bold: set[tuple[int, int]] = set()
-    remarks: list[str] = []
-    for name, row in sorted(by_row.items(), key=lambda item: _standing(list(item[1].values()))):
-        texts = [_accuracy(row[column]) if column in row else "" for column in columns]
-        for column, cell in row.items():
-            texts += ["" if cell[key] is None else f"{cell[key]:.{n}f}" for _, key, n in details]
-            bold |= {(len(rows), 1 + columns.index(column))} if cell["rank"] == 1 else set()
-            remarks += _remarks(name if len(columns) == 1 else f"{name} at {column}", cell)
-        rows.append([name, *texts])
+    columns: list[tuple[str, str, Callable[[Cell], str]]] = []  # heading, counts, text
+    for count in counts:
+        columns.append((count, count, _accuracy))
+        columns += [(heading, count, _figure(key, places)) for heading, key, places, _ in shown]
+        if _any([cell for cell in cells if counts_text(cell) == count], "published_accuracy"):
+            columns.append(("published", count, _published))
+    rows = [
+        [name, *(text(line[count]) if count in line else "" for _, count, text in columns)]
+        for name, line in lines.items()
+    ]
+    bold = {
+        (row, column)
+        for row, line in enumerate(lines.values())
+        for column, (_, count, text) in enumerate(columns, start=1)
+        if text is _accuracy and count in line and line[count]["rank"] == 1
+    }
 
-    headings = [heading for heading, *_ in details]
-    notes = [_legend(cells[0], headings), _conditions(cells, one_backbone), *remarks]
-    notes += dict.fromkeys(f"{c['method']} {c['caveat']}." for c in cells if c["caveat"])
+    notes = [" ".join([_legend(cells[0]), *filter(None, (detail[3] for detail in shown))])]
+    notes.append(_conditions(cells))
+    for name, line in lines.items():
+        for count, cell in line.items():
+            notes += _remarks(name if len(counts) == 1 else f"{name} at {count}", cell)
+    notes += dict.fromkeys(caveat for cell in cells for caveat in cell["caveats"].splitlines())
+    notes += {published_note(c["published_source"]) for c in cells if c["published_accuracy"]}
     title = "{dataset}: {score} accuracy (%), budget {budget}".format(**cells[0])
-    return Table(title, ["method", *columns, *headings], rows, bold, notes)
+    return Table(title, ["method", *(heading for heading, *_ in columns)], rows, bold, notes)
 
 
-def _row_name(cell: Cell, one_backbone: bool) -> str:
-    if one_backbone or not cell["backbone"]:
-        return str(cell["method"])
-    return f"{cell['method']} on {cell['backbone']}"
+def _lines(cells: list[Cell]) -> dict[str, Line]:
+    """Named rows keep their order. Otherwise the best comes first, and the unranked last."""
+    lines: dict[str, Line] = {}
+    for cell in cells:
+        lines.setdefault(_name(cell, cells), {})[counts_text(cell)] = cell
+    if _any(cells, "row"):
+        return lines
+
+    def standing(name: str) -> tuple[int, float]:
+        ranks = [cell["rank"] for cell in lines[name].values() if cell["rank"]]
+        return len(lines[name]) - len(ranks), sum(ranks) / max(1, len(ranks))
+
+    return {name: lines[name] for name in sorted(lines, key=standing)}
 
 
-def _counts(cell: Cell) -> str:
+def _name(cell: Cell, cells: list[Cell]) -> str:
+    """Its row's name, and whatever else tells it from the rest of that row."""
+    row = [other for other in cells if other["row"] == cell["row"]]
+    parts = [cell["row"]] if cell["row"] else []
+    if not parts or len(_values(row, "method")) > 1:
+        parts.append(cell["method"])
+    backbone = cell["backbone"] if len(_values(row, "backbone")) > 1 else None
+    return ": ".join(parts) + (f" on {backbone}" if backbone else "")
+
+
+def _values(cells: list[Cell], key: str) -> list[Any]:
+    return list(dict.fromkeys(cell[key] for cell in cells if cell[key] is not None))
+
+
+def _any(cells: list[Cell], key: str) -> bool:
+    return bool(_values(cells, key))
+
+
+def counts_text(cell: Cell) -> str:
     labels = "all" if cell["labels"] is None else cell["labels"]
     return f"{labels} + {'rest' if cell['unlabeled'] is None else cell['unlabeled']}"
-
-
-def _standing(row: list[Cell]) -> tuple[int, float]:
-    """Rows go by their mean rank, and those with a cell that has none go last."""
-    ranks = [cell["rank"] for cell in row if cell["rank"]]
-    return len(row) - len(ranks), sum(ranks) / max(1, len(ranks))
 
 
 def _accuracy(cell: Cell) -> str:
@@ -92,6 +109,17 @@ def _accuracy(cell: Cell) -> str:
     interval = "" if cell["ci95"] is None else f" ± {cell['ci95']:.1f}"
     mark = "† " if cell["unengaged"] or cell["failed"] else ""
     return f"{mark}{cell['accuracy']:.1f}{interval} ({cell['seeds']})"
+
+
+def _figure(key: str, places: int) -> Callable[[Cell], str]:
+    return lambda cell: "" if cell[key] is None else f"{cell[key]:.{places}f}"
+
+
+def _published(cell: Cell) -> str:
+    """In words, since a paper's ± is seldom a 95% interval."""
+    parts = {"": "accuracy", "deviation ": "std", "max ": "max"}
+    figures = {word: cell[f"published_{key}"] for word, key in parts.items()}
+    return ", ".join(f"{word}{value:.2f}" for word, value in figures.items() if value is not None)
 
 
 def _remarks(name: str, cell: Cell) -> Iterator[str]:
@@ -106,28 +134,20 @@ def _remarks(name: str, cell: Cell) -> Iterator[str]:
         yield f"† {name} is not ranked: {cell['crashed']} {of} trials crashed ({cell['cause']})."
 
 
-def _legend(cell: Cell, headings: list[str]) -> str:
-    legend = (
+def _legend(cell: Cell) -> str:
+    return (
         "Mean ± 95% interval (seeds), by labelled + unlabelled captures a device. "
         f"Chance is {100 / cell['devices']:.1f}."
     )
-    if "captures" in headings:
-        legend += " Captures: accuracy on whole captures."
-    if "accepted" in headings:
-        legend += " Accepted: unlabelled windows with a pseudo-label at the end (%)."
-    if "right" in headings:
-        legend += " Right: correct ones among those (%)."
-    return legend
 
 
-def _conditions(cells: list[Cell], one_backbone: bool) -> str:
+def _conditions(cells: list[Cell]) -> str:
     text = (
         "Split: {split}, with {scored_captures:,} {score} captures. Selection: {selection}. "
         "Window: {window} samples; {silence:.1f}% dropped as silence."
     ).format(**cells[0])
-    backbone = next((cell["backbone"] for cell in cells if cell["backbone"]), None)
-    if backbone and one_backbone:
-        text += f" Backbone: {backbone}."
+    if backbones := _values(cells, "backbone"):
+        text += f" Backbone: {', '.join(backbones)}."
     fixed = {f"{key}={value}" for cell in cells for key, value in json.loads(cell["fixed"]).items()}
     if fixed:
         text += f" Set: {', '.join(sorted(fixed))}."

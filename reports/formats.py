@@ -12,22 +12,38 @@ from rich.console import Console
 from rich.text import Text
 
 from rffbench.reports import text
-from rffbench.reports.tables import Table, component_tables, leaderboard_tables
+from rffbench.reports.accuracy import accuracy_tables
+from rffbench.reports.sizes import SIZE_SCHEMA, size_table
+from rffbench.reports.table import Table
 
 Format = Literal["table", "json", "csv", "markdown", "latex"]
 Record = dict[str, Any]
 
 
-def write_leaderboard(cells: pl.DataFrame, style: Format, file: TextIO) -> None:
-    records = cells.to_dicts()
+def write_results(results: pl.DataFrame, style: Format, file: TextIO) -> None:
+    """A leaderboard, or network sizes."""
+    records = results.to_dicts()
+    if results.schema == SIZE_SCHEMA:
+        _write(records, [size_table(results)], style, file)
+        return
     for record in records:
         record |= {key: json.loads(record[key]) for key in ("settings", "fixed")}
         record |= {key: "all" for key in ("labels", "unlabeled") if record[key] is None}
-    _write(records, leaderboard_tables(cells), style, file)
+    _write(records, accuracy_tables(results), style, file)
 
 
 def write_components(components: pl.DataFrame, style: Format, file: TextIO) -> None:
-    _write(components.to_dicts(), component_tables(components), style, file)
+    records = components.to_dicts()
+    tables = [
+        Table(
+            "{kind} {name}: {summary}".format(**record),
+            ["setting", "default", "meaning"],
+            [[each["key"], each["default"], each["help"]] for each in record["settings"]],
+            numeric=False,
+        )
+        for record in records
+    ]
+    _write(records, tables, style, file)
 
 
 def _write(records: list[Record], tables: Iterable[Table], style: Format, file: TextIO) -> None:

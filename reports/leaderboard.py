@@ -17,15 +17,20 @@ TABLE = {
     "notes": pl.String,
 }
 _CELL = {
+    "row": pl.String,
     "method": pl.String,
     "backbone": pl.String,
     "labels": pl.Int64,
     "unlabeled": pl.Int64,
     "settings": pl.String,
     "fixed": pl.String,
-    "caveat": pl.String,
+    "caveats": pl.String,
     "skipped": pl.String,
     "cell": pl.String,
+    "published_accuracy": pl.Float64,
+    "published_std": pl.Float64,
+    "published_max": pl.Float64,
+    "published_source": pl.String,
 }
 _AVERAGED = (
     "capture_accuracy",
@@ -52,6 +57,7 @@ def leaderboard(trials: pl.DataFrame) -> pl.DataFrame:
         accuracy.mean(),
         pl.col(*_AVERAGED).mean(),
         std=accuracy.std(ddof=1),
+        max=accuracy.max(),
         seeds=scored.sum().cast(pl.Int64),
         seed_ids=pl.col("seed").filter(scored),
         per_seed=accuracy.filter(scored),

@@ -1,5 +1,6 @@
 """One Optuna study for each cell, in a journal file."""
 
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -7,31 +8,40 @@ from typing import Any
 
 import optuna
 from optuna.storages.journal import JournalFileBackend, JournalFileOpenLock, JournalStorage
-from optuna.trial import TrialState
 
 
 class Studies:
+    """The caller must be the journal's only writer."""
+
     def __init__(self, journal: Path) -> None:
+        # A kill or a full disk leaves a lock or half a line, and Optuna recovers from neither well.
+        Path(f"{journal}.lock").unlink(missing_ok=True)
+        if journal.exists():
+            os.truncate(journal, journal.read_bytes().rfind(b"\n") + 1)
         # The default lock is a symbolic link, which not every file system has.
         lock = JournalFileOpenLock(str(journal))
         self._storage = JournalStorage(JournalFileBackend(str(journal), lock))
 
     def record_defaults(self, name: str, value: float | None, links: Mapping[str, Any]) -> None:
-        """Make the cell's defaults its study's first candidate, unless it has one.
+        """Make the cell's defaults the one candidate of its study.
 
-        `value` is a validation accuracy. Without one, the candidate waits for a later call.
+        `value` is a validation accuracy. Without one, the candidate stays waiting.
         """
         with _quiet():
-            study = optuna.create_study(
-                storage=self._storage, study_name=name, direction="maximize", load_if_exists=True
-            )
-            if not study.trials:
-                study.enqueue_trial({}, user_attrs={"candidate": "defaults"})
-            if value is not None and study.trials[0].state == TrialState.WAITING:
-                candidate = study.ask()
-                for key, link in links.items():
-                    candidate.set_user_attr(key, link)
-                study.tell(candidate, value)
+            study = self._open(name)
+            if [(trial.value, trial.user_attrs) for trial in study.trials] == [(value, links)]:
+                return
+            if study.trials:  # there are more seeds now, and a told candidate cannot change
+                optuna.delete_study(study_name=name, storage=self._storage)
+                study = self._open(name)
+            study.enqueue_trial({}, user_attrs=dict(links))
+            if value is not None:
+                study.tell(study.ask(), value)
+
+    def _open(self, name: str) -> optuna.Study:
+        return optuna.create_study(
+            storage=self._storage, study_name=name, direction="maximize", load_if_exists=True
+        )
 
 
 @contextmanager

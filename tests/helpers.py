@@ -14,10 +14,11 @@ from rffbench.bench.trials.run import run_trial
 from rffbench.datasets.readers.files import Files
 from rffbench.datasets.types import Signal, TrainingData
 from rffbench.methods.method import Context
-from rffbench.reports.formats import write_leaderboard
+from rffbench.reports.formats import write_results
 
 BENCH = str(Path(sys.executable).with_name("bench"))
 SMALL = {"dataset.length": 64, "dataset.size": 50}  # pa-awgn, quick to train on
+BRISK = {"backbone.width": 8, "train.batch_size": 8, "train.lr": 0.01}  # learns tones at once
 
 
 def noise(rng, *shape):
@@ -47,8 +48,8 @@ def all_windows(dataset):
     return dataset.windows(np.arange(len(dataset.owners)), 0)
 
 
-def planned(device="cpu", **options):
-    experiment = experiment_from({"budget": 200, "seeds": 1, **options})
+def planned(device="cpu", experiment=None, **options):
+    experiment = experiment_from({"budget": 200, "seeds": 1, **options}, experiment)
     return plan(experiment, choose_machine(device, 1, experiment.set))
 
 
@@ -84,7 +85,7 @@ def toy_context(**changes):
 
 
 def written(cells, style="table"):
-    write_leaderboard(cells, style, file := io.StringIO())
+    write_results(cells, style, file := io.StringIO())
     return file.getvalue()
 
 

@@ -8,6 +8,7 @@ import torch
 from helpers import toy_context, toy_data
 
 from rffbench.methods.augmented import Augmented
+from rffbench.methods.contrastive import Contrastive, info_nce
 from rffbench.methods.e3sgan import E3sgan
 from rffbench.methods.fixmatch import FixMatch
 from rffbench.methods.proposal import Proposal
@@ -21,7 +22,7 @@ class Spy(Trainer):
 
     def __init__(self, method, **context):
         super().__init__(method, toy_data(), toy_context(**context), method.uses_unlabeled)
-        self.passes, self.views, self.predictions = [], [], []
+        self.passes, self.views, self.predictions, self.phases = [], [], [], []
         augment = self.augment
 
         def recording(windows, name, perturb=False):
@@ -33,6 +34,7 @@ class Spy(Trainer):
 
     def run(self, losses, after_epoch=None, extra=(), **_):
         self.losses, self.after_epoch, self.extra = losses, after_epoch, list(extra)
+        self.phases.append(losses)
 
     def forward(self, *batches):
         outputs = super().forward(*batches)
@@ -201,3 +203,37 @@ def test_e3sgans_generator_learns_to_match_features():
         spy.log.end_epoch(0)
     (_, early), (_, late) = spy.log.curves["generator_loss"]
     assert late < early / 2
+
+
+def literal_info_nce(queries, positives, temperature):
+    """Equation 2 of the OFDM paper."""
+
+    def affinity(a, b):
+        return (a.double() @ b.double() / a.norm() / b.norm() / temperature).exp()
+
+    terms = []
+    for j, query in enumerate(queries):
+        keys = [positives[j], *queries[:j], *queries[j + 1 :]]
+        terms.append(-(affinity(query, keys[0]) / sum(affinity(query, key) for key in keys)).log())
+    return mean(terms)
+
+
+@pytest.mark.parametrize(("count", "temperature"), [(1, 0.1), (2, 1.0), (9, 0.07)])
+def test_info_nce(count, temperature):
+    torch.manual_seed(count)
+    views = [torch.randn(count, 5, requires_grad=True) for _ in range(2)]
+    ours, theirs = (loss(*views, temperature) for loss in (info_nce, literal_info_nce))
+    assert ours.item() == pytest.approx(theirs.item(), rel=1e-5)
+    gradients = [torch.autograd.grad(loss, views) for loss in (ours, theirs)]
+    torch.testing.assert_close(*gradients, atol=1e-5, rtol=1e-4)
+
+
+def test_contrastive_pretrains_on_all_windows_then_fine_tunes():
+    spy = Spy(Contrastive(projection=0, temperature=0.2))
+    pretrain, fine_tune = spy.phases
+    losses = pretrain(50)
+    clean, augmented = spy.view("composite", 36)
+    assert sorted(rows(clean, torch.cat([spy.labeled, spy.unlabeled]))) == list(range(36))
+    expected = literal_info_nce(spy.output(clean).features, spy.output(augmented).features, 0.2)
+    assert_same(losses, {"unlabeled": expected}, spy)
+    assert_same(fine_tune(6), {"supervised": spy.supervised("none", 6)[0]}, spy)

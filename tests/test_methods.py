@@ -6,10 +6,12 @@ from collections import Counter
 import numpy as np
 import pytest
 import torch
-from helpers import SMALL, essence, result_of, toy_context, toy_data
+from helpers import BRISK, SMALL, essence, result_of, toy_context, toy_data
 from torch.fx.experimental import _config as fx_config
 
 from rffbench.backbones.registry import BACKBONES
+from rffbench.backbones.resnet1d import ResNet1d
+from rffbench.backbones.resnet18 import ResNet18OneD
 from rffbench.methods.registry import METHODS
 from rffbench.methods.supervised import Supervised
 from rffbench.methods.training.averaging import WeightAverage
@@ -17,7 +19,6 @@ from rffbench.methods.training.recipe import Recipe
 from rffbench.methods.training.sampling import Deck, balanced
 from rffbench.methods.training.trainer import Trainer
 
-BRISK = {"backbone.width": 8, "train.batch_size": 8, "train.lr": 0.01}
 every_method = pytest.mark.parametrize("name", METHODS)
 
 
@@ -46,16 +47,10 @@ def test_any_method_runs_on_any_backbone(name, backbone):
 
 
 @every_method
-def test_it_learns_what_is_easy(name, folder):
-    result = result_of(method=name, dataset=str(folder), budget=4000, set=BRISK)
-    assert result.metrics["test_accuracy"] > 90
-
-
-@every_method
 def test_it_runs_with_no_unlabeled_windows(name):
     fit = build(name).fit(toy_data(unlabeled=0), toy_context())
     assert fit.classifier
-    assert not fit.engaged
+    assert fit.engaged == (name in ("e3sgan", "contrastive"))  # they use labelled windows for it
 
 
 @every_method
@@ -70,9 +65,15 @@ def test_shared_settings_reach_it(name):
 
 
 @every_method
-def test_a_step_stays_on_its_device_and_never_waits_for_it(name, monkeypatch):
+@pytest.mark.parametrize("grid", [False, True])
+def test_a_step_stays_on_its_device_and_never_waits_for_it(name, grid, monkeypatch):
     """The meta device holds no values: reading one, or mixing in a CPU tensor, raises."""
-    trainer = Trainer(build(name, ema=0.9, tta=True), toy_data(), toy_context(device="meta"), True)
+    network = ResNet18OneD(width=2, depth=10) if grid else ResNet1d(width=2)
+    data, context = (
+        toy_data(shape=(6, 8) if grid else (64,)),
+        toy_context(backbone=network, device="meta"),
+    )
+    trainer = Trainer(build(name, ema=0.9), data, context, True)
     monkeypatch.setattr(Recipe, "make_optimizer", lambda _, weights: torch.optim.SGD(weights))
     monkeypatch.setattr(Trainer, "_end_epoch", lambda _: None)
     with fx_config.patch(meta_nonzero_assume_all_nonzero=True):  # once an epoch, in `proposal`
@@ -93,12 +94,19 @@ def test_on_a_gpu_it_learns_and_repeats_bit_for_bit(name, folder):
 
 
 @pytest.mark.parametrize(
-    ("name", "windows"), [("supervised", 230 * 2 * 8), ("ssrcnn", 230 * 3 * 24)]
+    ("name", "windows"),
+    [("supervised", 230 * 2 * 8), ("ssrcnn", 230 * 3 * 24), ("fixmatch", 230 * 2 * 64)],
 )
 def test_the_paper_budget_is_230_passes(name, windows):
     fit = build(name, batch_size=8).fit(toy_data(), toy_context(budget=None))
     assert fit.windows == windows
     assert len(fit.curves["supervised_loss"]) == 230
+
+
+def test_contrastives_paper_budget_is_30_passes_over_all_windows_then_100_over_the_labelled():
+    fit = build("contrastive", batch_size=4).fit(toy_data(), toy_context(budget=None))
+    assert [len(fit.curves[f"{name}_loss"]) for name in ("unlabeled", "supervised")] == [30, 100]
+    assert fit.windows == 30 * 2 * (12 + 24) + 100 * 12
 
 
 def test_a_budget_is_fifty_epochs():

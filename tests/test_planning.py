@@ -4,14 +4,16 @@ import pytest
 import torch
 from helpers import planned, write_folder
 
+import rffbench.methods
 from rffbench import bench
 from rffbench.bench.planning.machine import choose_machine
+from rffbench.methods.registry import METHODS
 
 
 def test_the_bare_run_is_the_demonstration():
     entries = planned(budget=None, seeds=None)
     assert {entry.name.partition(" ")[2] for entry in entries} == {
-        "resnet1d-slim pa-awgn quick 10+100"
+        "resnet1d-slim pa-awgn quick 10 + 100"
     }
     assert {(entry.cell.budget, entry.seeds) for entry in entries} == {(30_000, range(3))}
 
@@ -39,7 +41,7 @@ def test_a_setting_changes_only_the_cells_that_have_it():
 
 @pytest.mark.parametrize(("counts", "labels"), [((2, 9), 1), ((10, 15), 3), ((40, 50), 10)])
 def test_without_labels_the_data_choose(tmp_path, counts, labels):
-    cell = planned(dataset=str(write_folder(tmp_path / "d", counts, length=64)))[0].cell
+    cell = planned(dataset=str(write_folder(tmp_path / "d", counts, length=1024)))[0].cell
     assert (cell.labels, cell.unlabeled) == (labels, None)
 
 
@@ -52,7 +54,16 @@ def test_without_labels_the_data_choose(tmp_path, counts, labels):
         ({"dataset": "no/such"}, "no such file or folder"),
         ({"budget": "quik"}, "did you mean quick?"),
         ({"budget": "-5"}, "--budget -5"),
-        ({"device": "gpu"}, "--device 'gpu'"),
+        ({"budget": "1000,2000"}, "one number of windows"),
+        ({"dataset": "~nobody-at-all/x"}, "no such file or folder"),
+        ({"dataset": "captures", "settings": "dataset.path=x"}, "is a path already"),
+        ({"dataset": "ofdm-records"}, "give it with --set dataset.path="),
+        ({"method": "supervised", "settings": "proposal.tau=7"}, "proposal.tau=7"),
+        ({"settings": "backbone.depth=34"}, "backbone.depth is no setting of resnet1d-slim"),
+        ({"backbone": "resnet18", "settings": "backbone.depth=50"}, "backbone.depth=50"),
+        ({"backbone": "resnet18", "settings": "backbone.imagenet=1"}, "needs backbone.width=64"),
+        ({"where": "day"}, "--where day: should be COLUMN=VALUE"),
+        ({"device": "gpu"}, "--device gpu: should be cpu, cuda"),
         ({"workers": 0}, "--workers 0"),
         ({"seeds": 0}, "--seeds 0"),
         ({"labels": "ten"}, "--labels ten"),
@@ -90,7 +101,7 @@ def test_a_cpu_gets_a_worker_a_core_and_bfloat16_only_if_native(flag, precision,
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {flag: True})
     monkeypatch.setattr("loky.cpu_count", lambda: 6)
     machine = choose_machine("cpu", None, {})
-    assert (machine.hardware.precision, machine.hardware.threads) == (precision, 1)
+    assert (machine.precision, machine.threads) == (precision, 1)
     assert machine.workers == ["cpu"] * 6
 
 
@@ -101,4 +112,34 @@ def test_gpus_are_the_default_where_there_are_any(capability, precision, monkeyp
     monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _: capability)
     machine = choose_machine(None, None, {})
     assert (machine.kind, machine.workers) == ("cuda", ["cuda:0", "cuda:1"])
-    assert machine.hardware.precision == precision
+    assert machine.precision == precision
+
+
+def test_words_that_the_tables_use_are_understood():
+    entries = planned(method="all", unlabeled="rest", set={"dataset.modulation": "8PSK"})
+    assert [entry.cell.method.name for entry in entries] == list(METHODS)
+    assert (entries[0].cell.unlabeled, entries[0].cell.settings["dataset.modulation"]) == (
+        None,
+        "8psk",
+    )
+
+
+def test_a_default_or_a_helper_edited_while_python_runs_is_seen(tmp_path, monkeypatch):
+    source = """
+from dataclasses import dataclass
+from probes import Nearest
+from . import edited_helper
+@dataclass(frozen=True, kw_only=True)
+class Edited(Nearest):
+    knob: int = {}
+"""
+    (tmp_path / "edited.py").write_text(source.format(1))
+    (tmp_path / "edited_helper.py").touch()
+    monkeypatch.setattr("rffbench.methods.__path__", [str(tmp_path), *rffbench.methods.__path__])
+    monkeypatch.setitem(METHODS, "edited", "rffbench.methods.edited:Edited")
+    assert planned(method="edited")[0].cell.settings["edited.knob"] == 1
+    (tmp_path / "edited.py").write_text(source.format(22))
+    cell = planned(method="edited")[0].cell
+    assert cell.settings["edited.knob"] == 22
+    (tmp_path / "edited_helper.py").write_text("K = 1")
+    assert planned(method="edited")[0].cell.key != cell.key

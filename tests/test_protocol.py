@@ -10,6 +10,7 @@ import probes
 import pytest
 import torch
 from helpers import (
+    BRISK,
     SMALL,
     all_windows,
     essence,
@@ -17,6 +18,7 @@ from helpers import (
     open_files,
     planned,
     result_of,
+    tone,
     toy_context,
     toy_data,
     write_folder,
@@ -28,7 +30,7 @@ from rffbench import bench
 from rffbench.bench.trials.data import Windows, split_for
 from rffbench.bench.trials.scoring import score, score_pseudo_labels
 from rffbench.datasets.dataset import Dataset
-from rffbench.datasets.split import deal, select
+from rffbench.datasets.split import SplitRule, deal, select
 from rffbench.datasets.types import Signal
 from rffbench.methods.registry import METHODS
 from rffbench.methods.training.trainer import Trainer
@@ -57,7 +59,7 @@ def contents(*batches):
     ("count", "sizes"), [(2, [1, 0, 1]), (4, [3, 0, 1]), (5, [3, 1, 1]), (100, [60, 20, 20])]
 )
 def test_1_each_device_is_split_three_one_one(count, sizes):
-    sides = deal(catalogue([count, 50]), seed=0)
+    sides = deal(catalogue([count, 50]), SplitRule(), seed=0)
     parts = [sides.train[0], sides.validation[0], sides.test[0]]
     assert list(map(len, parts)) == sizes
     assert sorted(np.concatenate(parts)) == list(range(count))
@@ -118,14 +120,18 @@ def test_3_the_stated_labels_are_all_that_training_uses(folder):
 @pytest.mark.parametrize("seed", range(10))
 def test_4_more_labels_extend_fewer_and_leave_the_rest_alone(seed):
     dataset = catalogue(np.random.default_rng(seed).integers(20, 60, size=4))
-    few, many = (select(dataset, deal(dataset, seed), labels, 3, None) for labels in (2, 7))
+    few, many = (
+        select(dataset, deal(dataset, SplitRule(), seed), labels, 3, None) for labels in (2, 7)
+    )
     assert set(few.labeled) < set(many.labeled)
     assert np.bincount(dataset.owners[many.labeled]).tolist() == [7] * 4
     assert (few.test.tolist(), few.unlabeled.tolist()) == (
         many.test.tolist(),
         many.unlabeled.tolist(),
     )
-    assert set(few.test) != set(select(dataset, deal(dataset, seed + 1), 2, 3, None).test)
+    assert set(few.test) != set(
+        select(dataset, deal(dataset, SplitRule(), seed + 1), 2, 3, None).test
+    )
 
 
 def test_4_a_seed_gives_every_method_the_same_data_and_first_weights(monkeypatch):
@@ -227,7 +233,7 @@ def test_7_and_9_a_table_names_its_conditions(store, style):
 def test_8_nothing_that_training_sees_depends_on_the_test_side(folder):
     before, _ = shown(dataset=str(folder))
     files = sorted(folder.glob("*/*"))
-    for capture in np.concatenate(deal(open_files(folder), 0).test):
+    for capture in np.concatenate(deal(open_files(folder), SplitRule(), 0).test):
         (1000 * np.fromfile(files[capture], np.complex64) + 50).tofile(files[capture])
     after, _ = shown(dataset=str(folder))
     np.testing.assert_array_equal(before.labeled, after.labeled)
@@ -243,13 +249,17 @@ def test_9_the_dataset_alone_fixes_the_test_windows():
 
 
 @pytest.mark.parametrize("name", BUILT_IN)
-def test_identical_devices_score_chance(name):
-    settings = {"dataset.length": 128, "dataset.identical": True}
-    result = result_of(method=name, labels=30, budget=4000, set=settings)
-    # 2,000 independent guesses at 10% have a deviation of 0.67.
-    assert result.metrics["test_accuracy"] == pytest.approx(10, abs=2.5)
+@pytest.mark.parametrize(("spacing", "low", "high"), [(0, 27, 40), (1, 80, 100)])
+def test_every_method_scores_chance_only_on_identical_devices(name, spacing, low, high):
+    """600 guesses at a third have a deviation of 1.9 points."""
+    rng, devices = np.random.default_rng(0), np.repeat(range(3), 1000)
+    np.savez("x.npz", iq=[tone(rng, spacing * device, 64) for device in devices], device=devices)
+    result = result_of(dataset="x.npz", method=name, unlabeled=30, budget=4000, set=BRISK)
+    assert low <= result.metrics["test_accuracy"] <= high
 
 
-def test_different_devices_do_not_under_the_same_conditions():
-    result = result_of(method="supervised", labels=30, budget=4000, set={"dataset.length": 128})
-    assert result.metrics["test_accuracy"] > 15
+@pytest.mark.parametrize(("identical", "low", "high"), [(True, 7.5, 12.5), (False, 15, 100)])
+def test_identical_amplifiers_score_chance(identical, low, high):
+    settings = {"dataset.length": 128, "dataset.identical": identical}
+    result = result_of(method="supervised", labels=30, budget=4000, set=settings)
+    assert low < result.metrics["test_accuracy"] < high

@@ -1,3 +1,4 @@
+import os
 import shutil
 import zipfile
 
@@ -7,7 +8,7 @@ from helpers import all_windows, noise, open_files, tone, write_folder
 
 from rffbench.datasets.dataset import DataError
 from rffbench.datasets.readers.raw import read_raw
-from rffbench.datasets.windows import cut, silent
+from rffbench.datasets.windows import audible, cut, silent
 
 
 @pytest.mark.parametrize(
@@ -71,7 +72,7 @@ def test_the_unlabeled_folder_is_no_device(folder):
 )
 def test_npz_groups_rows_by_device_and_capture(device):
     iq = noise(np.random.default_rng(0), 5, 200)
-    np.savez("x.npz", iq=iq, device=device, capture=[7, 7, 7, 8, 7], sample_rate=2e6)
+    np.savez("x.npz", iq=iq, device=device, capture=[7, 7, 7, 8, 9], sample_rate=2e6)
     dataset = open_files("x.npz")
     assert dataset.devices in (("a", "b"), ("1", "2"))
     assert dataset.owners.tolist() == [0, 1, 1, -1]
@@ -89,6 +90,7 @@ def test_npz_groups_rows_by_device_and_capture(device):
         ({"iq": np.ones((4, 64), complex)}, "row 2: is identical to x.npz, row 0"),
         ({"device": None}, "no array 'device'"),
         ({"device": [0, 1]}, "one value for each of the 4 rows"),
+        ({"device": [0, 1, 1, -1], "capture": [0] * 4}, "row 3: has no label, and several devices"),
         ({"device": [5] * 4}, "only one device, '5'"),
         ({"device": np.array([0, 0, 1, 1], object)}, "Python objects"),
         ({"sample_rate": [1, 1, 2, 2]}, "one positive number"),
@@ -99,6 +101,16 @@ def test_bad_npz(arrays, message):
     np.savez("x.npz", **{name: array for name, array in arrays.items() if array is not None})
     with pytest.raises(DataError, match=f"^x.npz.*{message}"):
         open_files("x.npz")
+
+
+def test_a_partly_labelled_capture_stays_whole_and_rows_with_no_capture_stay_apart():
+    iq, notes = noise(np.random.default_rng(0), 6, 64), np.array({"by": "me"})
+    device, capture = ["a", "", "None", "b", "b", "b"], [1, 1, 2, 2, -1, -1]
+    np.savez("x.npz", iq=iq, device=device, capture=capture, notes=notes)
+    dataset = open_files("x.npz")
+    assert dataset.owners.tolist() == [0, 1, 1, 1]
+    assert [len(windows) for windows in all_windows(dataset)] == [2, 2, 1, 1]
+    assert dataset.notes == ("Arrays of Python objects ignored: notes.",)
 
 
 def test_an_npz_cut_anywhere_is_refused(tmp_path):
@@ -137,6 +149,18 @@ def test_short_captures_set_the_window_and_shorter_ones_repeat(tmp_path):
     assert dataset.signal.shape == (700,)
     (window,) = all_windows(dataset)[0]
     np.testing.assert_array_equal(window[:100], window[600:])
+    assert dataset.notes == ("Captures repeated to fill a window: 13.",)
+    os.truncate(tmp_path / "short" / "radio0" / "01.cf32", 8 * 40)
+    with pytest.raises(DataError, match=r"01\.cf32: truncated: it holds 40 samples"):
+        open_files(tmp_path / "short")
+
+
+def test_a_burst_after_the_last_whole_window_is_not_lost():
+    rng = np.random.default_rng(0)
+    samples = 0.1 * noise(rng, 3000)
+    samples[2100:2900] += tone(rng, 0, 800)
+    windows, silences = audible(samples, 1024)
+    assert (windows.tolist(), silences) == ([samples[-1024:].tolist()], 2)
 
 
 @pytest.mark.parametrize("seed", range(5))

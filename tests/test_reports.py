@@ -10,7 +10,14 @@ from markdown_it import MarkdownIt
 from rffbench.reports.leaderboard import TRIAL_SCHEMA, leaderboard
 
 FACTS = {
-    **{"dataset": "lab", "budget": "quick", "score": "test", "split": "by capture", "notes": ""},
+    **{
+        "dataset": "lab",
+        "budget": "quick",
+        "score": "test",
+        "split": "by capture",
+        "notes": "",
+        "caveats": "",
+    },
     **{"selection": "final model", "window": "64", "devices": 4, "scored_captures": 8},
     **{"silence": 0.0, "backbone": "net", "settings": "{}", "fixed": "{}", "outcome": "finished"},
 }

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -49,6 +50,10 @@ def test_a_trial_is_a_run_under_its_cell_and_a_cell_is_a_study(store):
 
 def test_a_study_and_score_validation_see_validation_not_test(store):
     options = {"method": "nearest", "settings": SMALL, "store": store}
+    bench.run(seeds=1, **options)
+    os.truncate(
+        store / "optuna.journal", (store / "optuna.journal").stat().st_size - 20
+    )  # disk full
     test, validation = (bench.run(score=side, **options) for side in ("test", "validation"))
     assert validation["run_ids"].equals(test["run_ids"])
     assert test["accuracy"][0] != validation["accuracy"][0]
@@ -74,7 +79,7 @@ def test_only_what_is_missing_or_changed_is_trained(folder, store, tmp_path):
         ("methods.supervised", {"supervised", "augmented"}),
         ("methods.registry", set()),
         ("backbones.ssrcnn", set()),
-        ("reports.tables", set()),
+        ("reports.accuracy", set()),
         ("methods.augmentations.waveform", None),
         ("methods.training.pace", None),
         ("backbones.layers", None),
@@ -134,6 +139,7 @@ def test_a_method_that_objects_is_shown_with_its_reason(store):
 @pytest.mark.parametrize(
     ("file", "content", "message"),
     [
+        ("optuna.journal", "x\ny\n", "is damaged"),
         ("store.json", '{"format": 99}', "has format 99"),
         ("mlflow.db", "x" * 999, "cannot be opened"),
     ],

@@ -19,13 +19,12 @@ class Budget:
             return cls(_NAMED[text])
         if text[:1].isalpha():
             raise unknown("budget", text, _NAMED)
-        digits = text.replace(",", "").replace("_", "")
-        if not (digits.isdecimal() and _LEAST <= int(digits) <= _MOST):
+        if not (text.isdecimal() and _LEAST <= float(text) <= _MOST):
             raise InputError(
-                f"--budget {text}: give {', '.join(_NAMED)}, "
-                f"or a whole number of windows from {_LEAST} to {_MOST:,}"
+                f"--budget {text}: give one of {', '.join(_NAMED)}, "
+                f"or one number of windows from {_LEAST} to {_MOST}, in digits alone"
             )
-        return cls(int(digits))
+        return cls(int(text))
 
     @property
     def name(self) -> str:
@@ -34,9 +33,11 @@ class Budget:
         )
 
     @property
-    def short(self) -> bool:
-        """Short budgets get slim backbones."""
-        return self.windows is not None and self.windows <= 30_000
+    def size(self) -> str:
+        """The key to a component's `scaled_down` defaults. Nothing is scaled down at "paper"."""
+        if self.windows is None:
+            return "paper"
+        return "short" if self.windows <= 30_000 else "standard"
 
     @property
     def simulated_test_captures(self) -> int:

@@ -1,96 +1,107 @@
 """Find datasets, methods and backbones by name, and fill in their settings."""
 
-import inspect
-import pkgutil
-from collections.abc import Iterator, Mapping
-from dataclasses import MISSING
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, Literal, get_args, get_origin
+from typing import Any
 
 from rffbench.backbones.registry import BACKBONES
 from rffbench.bench.errors import InputError, unknown
+from rffbench.bench.paths import user_path
 from rffbench.bench.planning.budget import Budget
-from rffbench.bench.planning.settings import Setting, check_keys, resolve, settings_of
+from rffbench.bench.planning.loading import load
+from rffbench.bench.planning.settings import check_keys, resolve
 from rffbench.bench.trials.spec import Component, Hardware
 from rffbench.datasets.registry import DATASETS, FILES
+from rffbench.datasets.types import Signal
 from rffbench.methods.registry import METHODS
 from rffbench.methods.training.recipe import Recipe
 
 Given = Mapping[str, object]
 
 
-def dataset_component(name: str, given: Given) -> Component:
-    if name in DATASETS:
-        reference, defaults = DATASETS[name], {}
-    elif _exists(path := Path(name).expanduser()):
-        reference, defaults = FILES, {"path": str(path.resolve())}
-    elif len(path.parts) > 1 or path.suffix:
-        raise InputError(f"--dataset {name}: no such file or folder")
-    else:
-        raise unknown("dataset or path", name, DATASETS)
-    source = pkgutil.resolve_name(reference)
-    check_keys((key for key in given if key.startswith("dataset.")), [("dataset", source)])
-    return Component(name, reference, resolve(source, ["dataset"], given, defaults))
+def dataset_component(name: str, given: Given, budget: Budget) -> Component:
+    reference = _dataset_reference(name)
+    source = load(reference)
+    if reference == FILES:
+        if "dataset.path" in given:
+            raise InputError(f"dataset.path: --dataset {name} is a path already")
+        given = {**given, "dataset.path": name}
+    settings = resolve(source, ["dataset"], given, _scaled_down(source, budget))
+    if "path" in settings:
+        settings["path"] = str(user_path(settings["path"]).resolve())
+    return _checked(Component(name, reference, settings))
 
 
 def method_component(name: str, given: Given, budget: Budget) -> Component:
     method = _find("method", name, METHODS)
     defaults = method.at_paper_budget if budget.windows is None else {}
-    return Component(name, METHODS[name], resolve(method, ["train", name], given, defaults))
+    settings = resolve(method, ["train", name], given, defaults)
+    return _checked(Component(name, METHODS[name], settings))
 
 
-def backbone_component(name: str, given: Given) -> Component:
+def backbone_component(name: str, given: Given, budget: Budget) -> Component:
     backbone = _find("backbone", name, BACKBONES)
-    return Component(name, BACKBONES[name], resolve(backbone, ["backbone"], given, {}))
+    settings = resolve(backbone, ["backbone"], given, _scaled_down(backbone, budget))
+    return _checked(Component(name, BACKBONES[name], settings))
 
 
-def check_settings(given: Given, used: list[tuple[str, Component]]) -> None:
-    """Each key must be a setting of a component in use, or of any method."""
-    groups = [(group, pkgutil.resolve_name(component.reference)) for group, component in used]
-    groups += [(name, pkgutil.resolve_name(reference)) for name, reference in METHODS.items()]
+def reductions(backbone: Component, budget: Budget) -> str:
+    """The settings that the budget scaled down."""
+    defaults = _scaled_down(load(backbone.reference), budget)
+    return ", ".join(
+        f"{k} {value}" for k, value in defaults.items() if backbone.settings[k] == value
+    )
+
+
+def misfit(backbone: Component, signal: Signal) -> str | None:
+    if signal.kind not in backbone.build().kinds:
+        return f"{backbone.name} does not take a {signal.kind}"
+    return None
+
+
+def check_settings(given: Given, datasets: Iterable[str]) -> None:
+    """Each key must be a setting of one of these datasets, or of any method or backbone."""
+    references = [("dataset", _dataset_reference(name)) for name in datasets]
+    references += [*METHODS.items(), *(("backbone", backbone) for backbone in BACKBONES.values())]
+    groups = [(group, load(reference)) for group, reference in references]
     check_keys(given, [*groups, ("train", Recipe), ("hardware", Hardware)])
 
 
-def catalogue() -> Iterator[dict[str, Any]]:
-    """What there is to run, with each one's settings. Methods omit the shared ones they keep."""
-    kinds = {"dataset": {**DATASETS, "PATH": FILES}, "method": METHODS, "backbone": BACKBONES}
-    shared = settings_of(Recipe)
-    for kind, registry in kinds.items():
-        for name, reference in registry.items():
-            group = name if kind == "method" else kind
-            yield _entry(kind, name, group, pkgutil.resolve_name(reference), omit=shared)
-    yield _entry("shared", "train", "train", Recipe, omit={})
-    yield _entry("shared", "hardware", "hardware", Hardware, omit={})
+def check_backbone_settings(keys: Iterable[str], used: list[Component]) -> None:
+    for key in keys:
+        group, _, name = key.partition(".")
+        if group == "backbone" and not any(name in backbone.settings for backbone in used):
+            raise InputError(f"{key} is no setting of {used[0].name}; see `bench list`")
 
 
-def _entry(
-    kind: str, name: str, group: str, component: type, omit: Mapping[str, Setting]
-) -> dict[str, Any]:
-    settings = [
-        {"key": f"{group}.{key}", "default": _text(setting.default), "help": _help(setting)}
-        for key, setting in settings_of(component).items()
-        if setting != omit.get(key)
-    ]
-    summary = (inspect.getdoc(component) or "").partition("\n")[0]
-    return {"kind": kind, "name": name, "summary": summary, "settings": settings}
+def _scaled_down(component: type, budget: Budget) -> dict[str, object]:
+    return dict(getattr(component, "scaled_down", {}).get(budget.size, {}))
 
 
-def _text(value: object) -> str:
-    if isinstance(value, float):
-        return f"{value:g}"
-    return "" if value is MISSING else str(value).lower()
+def _checked(component: Component) -> Component:
+    """A component refuses settings that do not go together by raising ValueError."""
+    try:
+        component.build()
+    except ValueError as error:
+        raise InputError(str(error)) from error
+    return component
 
 
-def _help(setting: Setting) -> str:
-    options = (setting.annotation, *get_args(setting.annotation))
-    choices = [c for option in options if get_origin(option) is Literal for c in get_args(option)]
-    return str(setting.metadata.get("help", "")) + (f" ({', '.join(choices)})" if choices else "")
+def _dataset_reference(name: str) -> str:
+    path = user_path(name)
+    if name in DATASETS:
+        return DATASETS[name]
+    if _exists(path):
+        return FILES
+    if len(path.parts) > 1 or path.suffix:
+        raise InputError(f"--dataset {name}: no such file or folder")
+    raise unknown("dataset or path", name, DATASETS)
 
 
 def _find(kind: str, name: str, registry: Mapping[str, str]) -> Any:
     if name not in registry:
         raise unknown(kind, name, registry)
-    return pkgutil.resolve_name(registry[name])
+    return load(registry[name])
 
 
 def _exists(path: Path) -> bool:

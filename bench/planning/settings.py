@@ -4,11 +4,11 @@ import dataclasses
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from types import NoneType
-from typing import Annotated, Any, get_args, get_type_hints
+from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
 
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 
-from rffbench.bench.errors import InputError, explain, unknown
+from rffbench.bench.errors import InputError, first_problem, unknown
 
 _BOUNDS = ("ge", "gt", "le", "lt")
 
@@ -19,17 +19,24 @@ class Setting:
     default: Any
     metadata: Mapping[str, Any]
 
+    @property
+    def choices(self) -> list[str]:
+        options = (self.annotation, *get_args(self.annotation))
+        return [c for option in options if get_origin(option) is Literal for c in get_args(option)]
+
     def parse(self, key: str, value: object) -> Any:
         """`value`, which may be text, as this setting's type and within its bounds."""
         if NoneType in get_args(self.annotation) and str(value).lower() in ("none", "null"):
             return None
+        if isinstance(value, str) and value.lower() in self.choices:
+            return value.lower()
         bounds = Field(**{name: self.metadata[name] for name in _BOUNDS if name in self.metadata})
         bounded: Any = Annotated[self.annotation, bounds]
         adapter = TypeAdapter(bounded, config=ConfigDict(allow_inf_nan=False))
         try:
             return adapter.validate_python(value)
         except ValidationError as error:
-            raise InputError(f"{key}={value}: {explain(error.errors())}") from None
+            raise InputError(f"{key}={value}: {first_problem(error)[1]}") from None
 
 
 def settings_of(component: type) -> dict[str, Setting]:
@@ -61,8 +68,15 @@ def resolve(
     return values
 
 
-def check_keys(given: Iterable[str], groups: Iterable[tuple[str, type]]) -> None:
-    valid = {f"{group}.{name}" for group, component in groups for name in settings_of(component)}
-    for key in given:
+def check_keys(given: Mapping[str, object], groups: Iterable[tuple[str, type]]) -> None:
+    """Also of settings that no cell uses, so that a mistake shows before it matters."""
+    valid = {
+        f"{group}.{name}": setting
+        for group, component in groups
+        for name, setting in settings_of(component).items()
+    }
+    for key, value in given.items():
         if key not in valid:
             raise unknown("setting", key, sorted(valid))
+        if not key.startswith(("dataset.", "backbone.")):  # their bounds depend on which one
+            valid[key].parse(key, value)

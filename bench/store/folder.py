@@ -11,6 +11,7 @@ from urllib.parse import quote
 from filelock import FileLock, Timeout
 
 from rffbench.bench.errors import InputError
+from rffbench.bench.paths import user_path
 
 FORMAT = 1
 
@@ -26,7 +27,7 @@ class Folder:
     @classmethod
     def locate(cls, store: str | os.PathLike[str] | None) -> "Folder":
         root = store or os.environ.get("BENCH_STORE") or "bench-runs"
-        return cls(Path(root).expanduser().resolve())
+        return cls(user_path(root).resolve())
 
     @property
     def database(self) -> Path:

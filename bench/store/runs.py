@@ -13,6 +13,7 @@ from rffbench.bench.store.database import connect
 from rffbench.bench.store.folder import Folder
 from rffbench.bench.trials.result import Result
 from rffbench.bench.trials.spec import Cell
+from rffbench.reports.text import printable
 
 _FACTS = (
     "dataset",
@@ -20,6 +21,7 @@ _FACTS = (
     "backbone",
     "budget",
     "split",
+    "notes",
     "selection",
     "window",
     "silence",
@@ -50,7 +52,7 @@ class Runs:
         """Each seed's latest attempt."""
         found = {}
         for run in self._search(f"tags.cell = '{cell.key}' and tags.kind = 'trial'"):
-            if run.info.status in ("FINISHED", "FAILED"):
+            if run.info.status in ("FINISHED", "FAILED") and "outcome" in run.data.tags:
                 tags = run.data.tags
                 found[int(run.data.params["seed"])] = Logged(
                     run.info.run_id, tags["outcome"], run.data.metrics, tags.get("cause")
@@ -123,7 +125,7 @@ def _params(entry: Entry) -> list[Param]:
     values |= {"labels": cell.labels, "unlabeled": cell.unlabeled}
     values |= {name: "all" for name in ("labels", "unlabeled") if values[name] is None}
     values |= {"device": cell.device, "data": cell.data, "code": cell.code}
-    return [Param(name, str(value)) for name, value in values.items()]
+    return [Param(name, printable(str(value))) for name, value in values.items()]
 
 
 def _milliseconds(seconds: float | None = None) -> int:

@@ -4,7 +4,7 @@ import ast
 import hashlib
 from collections.abc import Iterator
 from functools import cache
-from importlib.util import find_spec
+from importlib.util import find_spec, resolve_name
 from pathlib import Path
 
 from rffbench.bench.trials.spec import Component
@@ -23,7 +23,7 @@ def code_digest(*components: Component | None) -> str:
         module = pending.pop()
         if module not in sources:
             sources[module] = _path(module).read_bytes()
-            pending += _imports(sources[module])
+            pending += _imports(module, sources[module])
     digest = hashlib.sha256()
     for module in sorted(sources):
         digest.update(hashlib.sha256(sources[module]).digest())
@@ -39,17 +39,19 @@ def _path(module: str) -> Path:
 
 
 @cache
-def _imports(source: bytes) -> list[str]:
-    names = (name for node in ast.walk(ast.parse(source)) for name in _imported(node))
+def _imports(module: str, source: bytes) -> list[str]:
+    package = module if _path(module).stem == "__init__" else module.rpartition(".")[0]
+    names = (name for node in ast.walk(ast.parse(source)) for name in _imported(node, package))
     return [name for name in names if name.startswith("rffbench.") and _is_module(name)]
 
 
-def _imported(node: ast.AST) -> Iterator[str]:
+def _imported(node: ast.AST, package: str) -> Iterator[str]:
     if isinstance(node, ast.Import):
         yield from (alias.name for alias in node.names)
     elif isinstance(node, ast.ImportFrom):
-        yield str(node.module)
-        yield from (f"{node.module}.{alias.name}" for alias in node.names)
+        origin = resolve_name("." * node.level + (node.module or ""), package)
+        yield origin
+        yield from (f"{origin}.{alias.name}" for alias in node.names)
 
 
 def _is_module(name: str) -> bool:

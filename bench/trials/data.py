@@ -19,7 +19,8 @@ class Windows:
 
 def split_for(dataset: Dataset, trial: Trial) -> Split:
     cell = trial.cell
-    return select(dataset, deal(dataset, trial.seed), cell.labels, cell.unlabeled, cell.scored)
+    sides = deal(dataset, cell.rule, trial.seed)
+    return select(dataset, sides, cell.labels, cell.unlabeled, cell.scored)
 
 
 def fetch(dataset: Dataset, captures: Indices, seed: int) -> Windows:

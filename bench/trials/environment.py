@@ -19,6 +19,7 @@ def prepare(trial: Trial, device: str) -> None:
     if trial.cell.device == "cuda":
         os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
         torch.use_deterministic_algorithms(True, warn_only=True)
+        torch.backends.cudnn.allow_tf32 = False  # float32 must mean float32
         torch.cuda.set_device(device)
     torch.manual_seed(trial.seed)
     # For methods, and libraries under them, that draw on the other global generators.

@@ -12,6 +12,7 @@ from rffbench.bench.trials.data import fetch, split_for, training_data
 from rffbench.bench.trials.result import Result
 from rffbench.bench.trials.scoring import score, score_pseudo_labels
 from rffbench.bench.trials.spec import Cell, Component, Trial
+from rffbench.datasets.columns import restrict
 from rffbench.datasets.dataset import Dataset
 from rffbench.methods.method import Context, Fit, Method
 
@@ -83,7 +84,7 @@ def _open(cell: Cell) -> Dataset:
     _, dataset = _opened[0]
     if dataset.digest != cell.data:
         raise RuntimeError(f"{cell.dataset.name} changed after this run began")
-    return dataset
+    return restrict(dataset, cell.where.items())
 
 
 def _training_metrics(fit: Fit, method: Method) -> dict[str, float]:

@@ -6,6 +6,8 @@ import pkgutil
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
+from rffbench.datasets.split import SplitRule
+
 
 @dataclass(frozen=True)
 class Component:
@@ -38,6 +40,8 @@ class Cell:
     """One entry of a leaderboard. Counts are captures a device, and None is all of them."""
 
     dataset: Component
+    where: dict[str, list[str]]  # column -> the values to keep
+    rule: SplitRule
     method: Component
     backbone: Component | None
     labels: int | None
@@ -70,7 +74,3 @@ class Cell:
 class Trial:
     cell: Cell
     seed: int
-
-    @property
-    def key(self) -> str:
-        return f"{self.cell.key}-{self.seed}"

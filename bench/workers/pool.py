@@ -71,7 +71,7 @@ def train(
 ) -> Generator[tuple[Trial, Result], None, None]:
     """Yield results as they come. `under_way` hears the summed progress of the running trials."""
     waiting = deque(trials)
-    workers = [Worker(name, machine.hardware.threads) for name in machine.workers[: len(trials)]]
+    workers = [Worker(name, machine.threads) for name in machine.workers[: len(trials)]]
     try:
         running = {worker.submit(waiting.popleft()): worker for worker in workers}
         while running:

@@ -1,0 +1,66 @@
+"""What `bench list` shows."""
+
+import inspect
+import pkgutil
+from collections.abc import Iterator, Mapping
+from dataclasses import MISSING
+from typing import Any
+
+from rffbench.backbones.registry import BACKBONES
+from rffbench.bench.planning.experiment_file import read_experiment
+from rffbench.bench.planning.settings import Setting, settings_of
+from rffbench.bench.trials.spec import Hardware
+from rffbench.datasets.registry import DATASETS, FILES
+from rffbench.methods.registry import METHODS
+from rffbench.methods.training.recipe import Recipe
+from rffbench.sweeps.experiment import Cells
+from rffbench.sweeps.registry import EXPERIMENTS
+
+
+def catalogue() -> Iterator[dict[str, Any]]:
+    """What there is to run, with each one's settings. Methods omit the shared ones they keep."""
+    kinds = {"dataset": {**DATASETS, "PATH": FILES}, "method": METHODS, "backbone": BACKBONES}
+    shared = settings_of(Recipe)
+    for kind, registry in kinds.items():
+        for name, reference in registry.items():
+            group = name if kind == "method" else kind
+            yield _entry(kind, name, group, pkgutil.resolve_name(reference), omit=shared)
+    for name in EXPERIMENTS:
+        experiment = read_experiment(name)
+        options = experiment.model_dump(include={*Cells.model_fields, "budget"}, exclude_unset=True)
+        stated = [
+            {"key": key, "default": _text(value), "help": ""} for key, value in options.items()
+        ]
+        yield {
+            "kind": "experiment",
+            "name": name,
+            "summary": experiment.summary,
+            "settings": stated,
+        }
+    yield _entry("shared", "train", "train", Recipe, omit={})
+    yield _entry("shared", "hardware", "hardware", Hardware, omit={})
+
+
+def _entry(
+    kind: str, name: str, group: str, component: type, omit: Mapping[str, Setting]
+) -> dict[str, Any]:
+    settings = [
+        {"key": f"{group}.{key}", "default": _text(setting.default), "help": _help(setting)}
+        for key, setting in settings_of(component).items()
+        if setting != omit.get(key)
+    ]
+    summary = (inspect.getdoc(component) or "").partition("\n")[0]
+    return {"kind": kind, "name": name, "summary": summary, "settings": settings}
+
+
+def _text(value: object) -> str:
+    if isinstance(value, list):
+        return ",".join(map(_text, value))
+    if isinstance(value, float):
+        return f"{value:g}"
+    return "" if value is MISSING else str(value).lower()
+
+
+def _help(setting: Setting) -> str:
+    choices = f" ({', '.join(setting.choices)})" if setting.choices else ""
+    return str(setting.metadata.get("help", "")) + choices

@@ -1,0 +1,140 @@
+import json
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from helpers import planned, result_of, written
+
+from rffbench import bench
+from rffbench.bench.trials.run import run_trial
+from rffbench.methods.registry import METHODS
+from rffbench.sweeps.registry import EXPERIMENTS
+
+FEW_PHONES = {
+    "dataset": "ofdm-phones",
+    "labels": 1,
+    "unlabeled": 1,
+    "where": "device=phone1,phone4",
+}
+
+
+def test_table1_is_within_five_percent_of_the_paper():
+    sizes = bench.run("ofdm-table1")
+    assert sizes["parameters"].to_list() == [11_170_565] * 4
+    assert ((sizes["flops"] / sizes["published_flops"] - 1).abs() < 0.05).all()
+    assert sizes["flops"][0] == pytest.approx(2 * 4_701e6, rel=1e-3)
+    assert re.search(r"11.17 M +11.17 M +9,401 M +9,828 M", written(sizes))
+    assert len(json.loads(written(sizes, "json"))) == 4
+
+
+@pytest.mark.parametrize(("name", "cells"), [("ofdm-table2", 9), ("ofdm-table3", 4)])
+def test_each_row_is_its_own_cell_with_a_published_figure(name, cells):
+    entries = planned(experiment=name)
+    assert len({entry.cell.key for entry in entries}) == cells
+    assert all(entry.facts["published_accuracy"] and entry.trials for entry in entries)
+
+
+@pytest.mark.parametrize("row", range(8))
+def test_table2s_rows_train(row):
+    entry = planned(experiment="ofdm-table2", budget=100)[row]
+    assert entry.cell.labels is None
+    cell = replace(entry.cell, labels=1, scored=1)
+    result = run_trial(replace(entry.trials[0], cell=cell))
+    assert result.outcome == "finished", result.error
+    assert result.metrics.get("engaged") == (1 if "pretrained" in entry.facts["row"] else None)
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_every_method_runs_on_grids(name):
+    assert result_of(method=name, **FEW_PHONES).outcome == "finished"
+
+
+def test_short_budgets_scale_grids_down_and_say_so_and_paper_does_not():
+    short, paper = (planned(dataset="ofdm-phones", budget=b)[0] for b in ("quick", "paper"))
+    assert (short.facts["window"], paper.facts["window"]) == ("108 × 32", "108 × 1200")
+    assert "windows of 32" in short.facts["notes"]
+    assert ("width 16" in short.facts["caveats"], paper.facts["caveats"]) == (True, "")
+    assert paper.cell.backbone.settings["width"] == 64
+    recipe = planned(method="contrastive", budget="paper")[0].cell.method.build()
+    rates = (recipe.lr * recipe.pretrain_rate, recipe.lr)
+    assert (recipe.optimizer, recipe.batch_size, rates) == ("sgd", 32, (1e-3, 1e-2))
+
+
+def test_what_does_not_fit_the_kind_of_window_is_skipped_with_the_reason():
+    assert (
+        "does not take a grid"
+        in planned(dataset="ofdm-phones", backbone="resnet1d")[0].facts["skipped"]
+    )
+    (entry,) = planned(method="contrastive", set={"contrastive.view": "rerank"})
+    assert "needs a grid's subcarriers" in entry.facts["skipped"]
+
+
+MINE = """
+dataset = "../captures"
+method = "nearest"
+labels = [1, 2]
+first-seed = 5
+source = "a paper"
+published = [{ name = "plain", labels = 2, accuracy = 12.5 }]
+[set]
+dataset.sample_rate = 1e6
+[[rows]]
+name = "plain"
+[[rows]]
+name = "same again"
+labels = 2
+[[rows]]
+name = "other rate"
+set = { "dataset.sample_rate" = 2e6 }
+"""
+
+
+@pytest.fixture
+def mine(folder, with_probes):
+    Path("work").mkdir()
+    Path("work/mine.toml").write_text(MINE.replace("\n", "\r\n"), encoding="utf-8-sig")
+    return "work/mine.toml"
+
+
+def test_rows_differ_in_any_setting_and_published_figures_stand_apart(mine, store):
+    cells = bench.run(mine, seeds=1, store=store)
+    assert cells["seed_ids"].to_list() == [[5]] * 5
+    assert cells["run_ids"].n_unique() == 4
+    lines = written(cells, "markdown").splitlines()
+    assert lines[2] == "| method | 1 + rest | 2 + rest | published |"
+    assert lines[4] == "| plain | **100.0 (1)** | **100.0 (1)** | 12.50 |"
+    assert lines[5] == "| same again |  | **100.0 (1)** |  |"
+    assert lines[-1] == "Published figures were not measured here. They are from a paper."
+
+
+def test_options_override_the_file_and_a_row_keeps_what_it_states(mine):
+    entries = planned(experiment=mine, labels=3, set={"dataset.sample_rate": 5})
+    found = [(e.cell.labels, e.cell.settings["dataset.sample_rate"]) for e in entries]
+    assert found == [(3, 5), (2, 5), (3, 2e6)]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("sedes = 3", "unknown key 'sedes': did you mean seeds?"),
+        ("seeds = 'many'", "seeds = 'many': should be a valid integer"),
+        ("labels = []", "labels = []"),
+        ("rows = [{ method = 'proposal' }]", "entry 1 of rows: name is missing"),
+        ("rows = [{ name = 'a', seeds = 1 }]", "entry 1 of rows: unknown key 'seeds'"),
+        ("rows = [{ name = 'a' }, { name = 'a' }]", "two rows are named 'a'"),
+        ("set.proposal.tau = 9", "proposal.tau=9"),
+        ("method = 'propsal'", "did you mean proposal?"),
+        ("seeds = ", "is not TOML"),
+    ],
+)
+def test_a_bad_file_is_named_with_its_key(text, message):
+    Path("bad.toml").write_text(text)
+    with pytest.raises(bench.InputError, match=f"^bad.toml: .*{re.escape(message)}"):
+        bench.run("bad.toml")
+
+
+def test_experiments_are_listed_and_a_misspelt_one_gets_the_nearest():
+    assert set(bench.components().filter(kind="experiment")["name"]) == set(EXPERIMENTS)
+    with pytest.raises(bench.InputError, match="did you mean ofdm-table2"):
+        bench.run("ofdm_table2")
