@@ -18,6 +18,7 @@ from rffbench.methods.training.trainer import Losses, Trainer
 class Contrastive(NetworkMethod):
     """The OFDM paper's method: InfoNCE pretraining on all windows, then fine-tuning."""
 
+    batch_size: int = 16
     view: Augmentation | None = field(
         default=None, metadata={"help": "The positive: random on a grid, composite on a waveform"}
     )

@@ -13,7 +13,7 @@ from rffbench.methods.registry import METHODS
 def test_the_bare_run_is_the_demonstration():
     entries = planned(budget=None, seeds=None)
     assert {entry.name.partition(" ")[2] for entry in entries} == {
-        "resnet1d-slim pa-awgn quick 10 + 100"
+        "10 + 100, resnet1d-slim, pa-awgn, quick"
     }
     assert {(entry.cell.budget, entry.seeds) for entry in entries} == {(30_000, range(3))}
 

@@ -34,9 +34,9 @@ class Entry:
 
     @property
     def name(self) -> str:
-        parts = [self.facts[key] for key in ("method", "backbone", "dataset", "budget")]
-        row = self.facts["row"] and f"({self.facts['row']})"
-        return " ".join(filter(None, [*parts, counts_text(self.facts), row]))
+        what = f"{self.facts['row'] or self.facts['method']} {counts_text(self.facts)}"
+        conditions = (self.facts[key] for key in ("backbone", "dataset", "budget"))
+        return ", ".join(filter(None, [what, *conditions]))
 
     @property
     def study(self) -> str:

@@ -66,8 +66,8 @@ class Runs:
         tags |= {"cause": result.cause[:1000]} if result.error else {}
         run = self._create(f"{entry.cell.method.name} seed {seed}", tags, result.started)
 
-        now, end = _milliseconds(), int(result.metrics.get("windows", 0))
-        metrics = [Metric(name, value, now, end) for name, value in result.metrics.items()]
+        now = _milliseconds()
+        metrics = [Metric(name, value, now, 0) for name, value in result.metrics.items()]
         for name, points in result.curves.items():
             metrics += [Metric(name, value, now, windows) for windows, value in points]
         self._client.log_batch(run, metrics, [*_params(entry), Param("seed", str(seed))])

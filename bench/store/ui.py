@@ -25,7 +25,8 @@ def serve(folder: Folder, port: int, say: Callable[[str], None]) -> int:
     except (OSError, OverflowError) as error:
         raise InputError(f"--port {port}: cannot be used: {error}") from error
 
-    say(f"Open http://{_LOOPBACK}:{port}/#/experiments/{experiment}/runs (Ctrl-C stops it)")
+    page = f"#/experiments/{experiment}/runs?workflowType=machine_learning"
+    say(f"Open http://{_LOOPBACK}:{port}/{page} (Ctrl-C stops it)")
     command = [sys.executable, "-m", "mlflow", "server", "--host", _LOOPBACK, "--port", str(port)]
     command += ["--backend-store-uri", sqlite_uri(folder.database), "--no-serve-artifacts"]
     # With its defaults, the server is 16 processes and 2.7 GB.
