@@ -27,7 +27,8 @@ class NetworkMethod(Method, Recipe):
         """Call `trainer.run` with the losses of one step: once, or once for each phase."""
 
     def objection(self, signal: Signal) -> str | None:
-        if self.segments > signal.shape[-1]:
+        permutes = any(name in vars(self).values() for name in ("permute", "composite"))
+        if (permutes or signal.kind == "waveform") and self.segments > signal.shape[-1]:
             return f"a window of {signal.shape[-1]} cannot be cut into {self.segments} segments"
         for name in NEED_SUBCARRIERS:
             if signal.kind != "grid" and name in vars(self).values():

@@ -37,7 +37,7 @@ def test_the_budget_is_what_gets_a_backward_pass(name, budget):
 
     with torch.nn.modules.module.register_module_forward_pre_hook(count):
         fit = build(name).fit(toy_data(), toy_context(budget=budget))
-    assert budget - 8 < fit.windows == counted["backward"] <= budget
+    assert budget - 16 < fit.windows == counted["backward"] <= budget
 
 
 @every_method
@@ -51,6 +51,13 @@ def test_it_runs_with_no_unlabeled_windows(name):
     fit = build(name).fit(toy_data(unlabeled=0), toy_context())
     assert fit.classifier
     assert fit.engaged == (name in ("e3sgan", "contrastive"))  # they use labelled windows for it
+
+
+@every_method
+@pytest.mark.parametrize("budget", [129, 200, 201])
+def test_the_last_batch_suits_a_grid_that_shrinks_to_one_pixel(name, budget):
+    context = toy_context(budget=budget, backbone=ResNet18OneD(width=2, depth=10))
+    assert build(name).fit(toy_data(unlabeled=0, shape=(30, 32)), context).classifier
 
 
 @every_method

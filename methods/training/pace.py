@@ -42,5 +42,5 @@ class BudgetPace(Pace):
     def _afford(self, cost: int) -> None:
         self._cost = cost
         self.batch_size = min(self.batch_size, (self._length - self._done) // cost)
-        if self.batch_size < 1:
+        if self.batch_size < 2:  # batch norm cannot take a single small window
             self._done = self._length

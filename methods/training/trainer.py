@@ -142,9 +142,10 @@ class Trainer:
     def classifier(self) -> Classifier:
         """The final network. Its batch-norm statistics, which lag behind the weights, are measured
         again on the last batches that it trained on."""
-        recent = torch.cat(list(self._recent))
-        update_bn(recent.tensor_split(len(self._recent)), self.network)
-        self.forward_windows += len(recent)
+        if self._recent:
+            recent = torch.cat(list(self._recent))
+            update_bn(recent.tensor_split(len(self._recent)), self.network)
+            self.forward_windows += len(recent)
         rotations = (rotation_angles(self.signal) or 4) if self.recipe.tta else 1
         return NetworkClassifier(self.network, rotations)
 
