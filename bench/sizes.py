@@ -8,7 +8,7 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from rffbench.bench.errors import InputError
 from rffbench.bench.planning.budget import Budget
-from rffbench.bench.planning.components import misfit
+from rffbench.bench.planning.components import misfit, reductions
 from rffbench.bench.planning.rows import ResolvedRow, resolve_rows
 from rffbench.bench.trials.spec import Component
 from rffbench.methods.training.network import Network
@@ -18,26 +18,29 @@ from rffbench.sweeps.experiment import Experiment
 
 def measure_sizes(experiment: Experiment) -> pl.DataFrame:
     """A row for each backbone of each row: one forward pass, at two FLOPs a multiply-add."""
+    budget = Budget.parse(experiment.budget)
     rows = [
-        _size(resolved, backbone) | experiment.published_for(resolved.row.name or backbone.name)
-        for resolved in resolve_rows(experiment, Budget.parse(experiment.budget))
+        _size(resolved, backbone, budget)
+        | experiment.published_for(resolved.row.name or backbone.name)
+        for resolved in resolve_rows(experiment, budget)
         for backbone in resolved.backbones
     ]
     return pl.DataFrame(rows, schema=SIZE_SCHEMA)
 
 
-def _size(resolved: ResolvedRow, backbone: Component) -> dict[str, Any]:
+def _size(resolved: ResolvedRow, backbone: Component, budget: Budget) -> dict[str, Any]:
     signal, devices = resolved.dataset.signal, len(resolved.dataset.devices)
     if reason := misfit(backbone, signal):
         raise InputError(reason)
     network = Network(backbone.build(), signal.shape, devices, "float32").to("meta").eval()
-    shape = (resolved.row.batch, *signal.shape)
+    shape = (resolved.row.batch or 1, *signal.shape)
     with FlopCounterMode(display=False) as counter:
         network(torch.empty(shape, dtype=torch.complex64, device="meta"))
     return {
         "row": resolved.row.name or None,
         "backbone": backbone.name,
         "windows": " × ".join(map(str, shape)),
+        "caveats": "\n".join(reductions(backbone, budget)),
         "devices": devices,
         "parameters": sum(weight.numel() for weight in network.parameters()),
         "flops": counter.get_total_flops(),

@@ -17,8 +17,8 @@ def column(dataset: Dataset, name: str) -> Column:
         return np.array([*dataset.devices, ""])[dataset.owners]
     if name not in dataset.columns:
         raise DataError(
-            f"the dataset has no column {name!r} with one value for each capture; "
-            f"it has {_some(['device', *dataset.columns])}"
+            f"the dataset has no column {name!r}, or it varies within a capture (do capture "
+            f"numbers start again each day?); it has {_some(['device', *dataset.columns])}"
         )
     return dataset.columns[name]
 

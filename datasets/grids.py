@@ -24,4 +24,5 @@ class GridSource:
 def cutting_note(grid: tuple[int, ...], window: tuple[int, ...]) -> tuple[str, ...]:
     if window == grid:
         return ()
-    return (f"Grids of {grid[-1]:,} symbols are cut into windows of {window[-1]}.",)
+    left_over = f", and the last {grid[-1] % window[-1]} dropped" if grid[-1] % window[-1] else ""
+    return (f"Grids of {grid[-1]:,} symbols are cut into windows of {window[-1]}{left_over}.",)

@@ -73,6 +73,11 @@ def _sides_by_capture(dataset: Dataset, owned: list[Indices]) -> Indices:
 def _sides_by_column(dataset: Dataset, rule: SplitRule, rng: np.random.Generator) -> Indices:
     assert rule.by
     values, group = np.unique(column(dataset, rule.by), return_inverse=True)
+    if "" in values and rule.by != "device":
+        raise DataError(
+            f"{np.sum(group == 0):,} captures have no {rule.by}, so they could be from any; "
+            f"fill it in, or leave them out with --where {rule.by}=…"
+        )
     counts = np.zeros((len(dataset.devices) + 1, len(values)), np.int64)
     np.add.at(counts, (dataset.owners, group), 1)
     counts = counts[:NO_DEVICE]

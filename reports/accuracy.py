@@ -41,7 +41,7 @@ def _table(cells: list[Cell]) -> Table:
     for count in counts:
         columns.append((count, count, _accuracy))
         columns += [(heading, count, _figure(key, places)) for heading, key, places, _ in shown]
-        if _any([cell for cell in cells if counts_text(cell) == count], "published_accuracy"):
+        if any(_published(cell) for cell in cells if counts_text(cell) == count):
             columns.append(("published", count, _published))
     rows = [
         [name, *(text(line[count]) if count in line else "" for _, count, text in columns)]
@@ -60,7 +60,7 @@ def _table(cells: list[Cell]) -> Table:
         for count, cell in line.items():
             notes += _remarks(name if len(counts) == 1 else f"{name} at {count}", cell)
     notes += dict.fromkeys(caveat for cell in cells for caveat in cell["caveats"].splitlines())
-    notes += {published_note(c["published_source"]) for c in cells if c["published_accuracy"]}
+    notes += {published_note(c["published_source"]) for c in cells if _published(c)}
     title = "{dataset}: {score} accuracy (%), budget {budget}".format(**cells[0])
     return Table(title, ["method", *(heading for heading, *_ in columns)], rows, bold, notes)
 
@@ -146,6 +146,8 @@ def _conditions(cells: list[Cell]) -> str:
         "Split: {split}, with {scored_captures:,} {score} captures. Selection: {selection}. "
         "Window: {window} samples; {silence:.1f}% dropped as silence."
     ).format(**cells[0])
+    if _any(cells, "row"):
+        text += f" Method: {', '.join(_values(cells, 'method'))}."
     if backbones := _values(cells, "backbone"):
         text += f" Backbone: {', '.join(backbones)}."
     fixed = {f"{key}={value}" for cell in cells for key, value in json.loads(cell["fixed"]).items()}

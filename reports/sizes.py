@@ -5,7 +5,7 @@ import polars as pl
 from rffbench.reports.table import Table, published_note
 
 SIZE_SCHEMA = pl.Schema(
-    dict.fromkeys(("row", "backbone", "windows"), pl.String)
+    dict.fromkeys(("row", "backbone", "windows", "caveats"), pl.String)
     | dict.fromkeys(("devices", "parameters", "flops"), pl.Int64)
     | dict.fromkeys(("published_parameters", "published_flops"), pl.Float64)
     | {"published_source": pl.String}
@@ -28,6 +28,7 @@ def size_table(sizes: pl.DataFrame) -> Table:
         for size in sizes.to_dicts()
     ]
     notes = ["One forward pass of the convolutions and the head, at two FLOPs a multiply-add."]
+    notes += dict.fromkeys(line for caveats in sizes["caveats"] for line in caveats.splitlines())
     notes += map(published_note, sizes["published_source"].drop_nulls().unique())
     header = ["network", "input", *(heading for heading, *_ in figures)]
     return Table("Network sizes", header, rows, notes=notes)

@@ -2,17 +2,20 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator
 
 MOST_SEEDS = 1000
 
 
+def _each(value: object) -> list[object]:
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+
+
 def _listed(value: object) -> list[object]:
     """One value, several, or several with commas between."""
-    values = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
-    parts = [part for v in values for part in (v.split(",") if isinstance(v, str) else [v])]
+    parts = [part for v in _each(value) for part in (v.split(",") if isinstance(v, str) else [v])]
     return [part.strip() if isinstance(part, str) else part for part in parts if part != ""]
 
 
@@ -27,22 +30,24 @@ def _dotted(value: object) -> object:
     return flat
 
 
-def _conditions(value: object) -> object:
-    """`COLUMN=V,…` texts, as a mapping. A column that is named twice has the values of both."""
-    if not isinstance(value, str | list | tuple):
-        return value
+def _conditions(value: object) -> dict[str, list[str]]:
+    """A mapping from columns to values, or `COLUMN=V,…` texts, in which a column may come twice."""
+    if isinstance(value, Mapping):
+        return {column: list(map(str, _each(values))) for column, values in value.items()}
     conditions: dict[str, list[str]] = {}
-    for text in [value] if isinstance(value, str) else value:
-        column, equals, values = str(text).partition("=")
-        if not equals:
+    for text in _each(value):
+        column, _, values = str(text).partition("=")
+        if not _listed(values):
             raise ValueError("should be COLUMN=VALUE,…")
-        conditions.setdefault(column.strip(), []).append(values)
+        conditions.setdefault(column.strip(), []).extend(map(str, _listed(values)))
     return conditions
 
 
 T = TypeVar("T")
 Several = Annotated[list[T], BeforeValidator(_listed), Field(min_length=1)]
-Conditions = Annotated[dict[str, Several[str]], BeforeValidator(_conditions)]
+Conditions = Annotated[
+    dict[str, Annotated[list[str], Field(min_length=1)]], BeforeValidator(_conditions)
+]
 
 
 class _Strict(BaseModel):
@@ -70,20 +75,34 @@ class Cells(_Strict):
     where: Conditions = {}
     set: Annotated[dict[str, Any], BeforeValidator(_dotted)] = {}
 
+    def overridden_by(self, other: "Cells") -> Self:
+        """Whatever `other` states wins. Settings merge by key, and conditions by column."""
+        stated = {name: getattr(other, name) for name in other.model_fields_set}
+        if "split_by" in stated or "test_on" in stated:  # two ways to say one thing
+            stated |= {"split_by": other.split_by, "test_on": other.test_on}
+        # A `train.lr` there also wins over a `proposal.lr` here.
+        kept = {
+            key: value
+            for key, value in self.set.items()
+            if f"train.{key.partition('.')[2]}" not in other.set
+        }
+        merged = {"set": kept | other.set, "where": self.where | other.where}
+        return self.model_copy(update=stated | merged)
+
 
 class Row(Cells):
     """A named line of a table, which differs from its experiment in what it states."""
 
     name: str = Field(min_length=1)
-    batch: int = Field(1, ge=1, le=2**20)  # of windows, where sizes are measured
+    batch: int | None = Field(None, ge=1, le=2**20)  # of windows, where sizes are measured
 
 
 class Published(_Strict):
-    """A paper's figures for a row or a method, at any count that is left out here."""
+    """A paper's figures for one line of a table, at any count that is left out here."""
 
     name: str
-    labels: int | None = None
-    unlabeled: int | None = None
+    labels: int | Literal["all"] | None = None
+    unlabeled: int | Literal["all"] | None = None
     accuracy: float | None = None
     std: float | None = None
     max: float | None = None
@@ -117,20 +136,23 @@ class Experiment(Cells):
     def full_rows(self) -> list[Row]:
         """Each row with what it inherits. An experiment without rows is one with no name."""
         shared = {name: getattr(self, name) for name in Cells.model_fields}
+        base = Row.model_construct(name="").model_copy(update=shared)
+        # Another dataset has other columns.
+        no_columns = base.model_copy(update={"split_by": None, "test_on": {}, "where": {}})
         return [
-            row.model_copy(
-                update=shared | row.model_dump(exclude_unset=True) | {"set": self.set | row.set}
-            )
-            for row in self.rows or [Row.model_construct(name="")]
-        ]
+            (no_columns if "dataset" in row.model_fields_set else base).overridden_by(row)
+            for row in self.rows
+        ] or [base]
 
     def published_for(
         self, name: str, labels: int | None = None, unlabeled: int | None = None
     ) -> dict[str, Any]:
-        """Its figures and their source, each under `published_…`."""
+        """Its figures and their source, each under `published_…`. A count of None is all."""
         for entry in self.published:
-            counts = entry.labels in (None, labels) and entry.unlabeled in (None, unlabeled)
-            if entry.name == name and counts:
+            pairs = ((entry.labels, labels), (entry.unlabeled, unlabeled))
+            if entry.name == name and all(
+                stated in (None, "all" if count is None else count) for stated, count in pairs
+            ):
                 figures = entry.model_dump(exclude={"name", "labels", "unlabeled"})
                 return {f"published_{k}": v for k, v in (figures | {"source": self.source}).items()}
         return {}

@@ -108,7 +108,7 @@ def test_where_keeps_only_those_captures_and_their_devices(survey):
     assert len({entry.cell.key for entry in entries}) == 5
     assert (entries[1].facts["notes"], entries[4].facts["split"]) == (
         "Only day=0.",
-        "by day, testing on 0",
+        "by day, testing on 0, 60:20:20 over the seeds",
     )
 
 
@@ -117,7 +117,7 @@ def test_where_keeps_only_those_captures_and_their_devices(survey):
     [
         (
             {"split_by": "site"},
-            "no column 'site' with one value for each capture; it has device, day",
+            "it has device, day, lit",
         ),
         ({"split_by": "device"}, "because 'a' has only device=a"),
         ({"test_on": "day=7"}, "no capture has day=7; the values are 0, 1, 2, 3, 4"),
@@ -130,3 +130,14 @@ def test_where_keeps_only_those_captures_and_their_devices(survey):
 def test_what_cannot_be_split_says_why(survey, options, message):
     with pytest.raises(bench.InputError, match=re.escape(message)):
         bench.run(dataset=survey, **options)
+
+
+def test_values_read_as_users_write_them_and_a_missing_one_is_no_site():
+    day = np.array(["2026-01-02", "2026-01-03"] * 4, "datetime64[ns]")
+    gain = np.array([0.1, 2, 0.1, np.nan] * 2, np.float32)
+    iq = noise(np.random.default_rng(0), 8, 64)
+    np.savez("x.npz", iq=iq, device=np.repeat([0, 1], 4), day=day, gain=gain)
+    assert planned(dataset="x.npz", test_on="day=2026-01-03")[0].facts["scored_captures"] == 4
+    assert planned(dataset="x.npz", test_on="gain=2", where="gain=0.1,2")[0].trials
+    with pytest.raises(DataError, match="2 captures have no gain"):
+        planned(dataset="x.npz", split_by="gain")

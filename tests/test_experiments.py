@@ -1,6 +1,7 @@
 import json
 import re
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ from helpers import planned, result_of, written
 from rffbench import bench
 from rffbench.bench.trials.run import run_trial
 from rffbench.methods.registry import METHODS
+from rffbench.sweeps.experiment import Experiment
 from rffbench.sweeps.registry import EXPERIMENTS
 
 FEW_PHONES = {
@@ -123,6 +125,12 @@ def test_options_override_the_file_and_a_row_keeps_what_it_states(mine):
         ("rows = [{ method = 'proposal' }]", "entry 1 of rows: name is missing"),
         ("rows = [{ name = 'a', seeds = 1 }]", "entry 1 of rows: unknown key 'seeds'"),
         ("rows = [{ name = 'a' }, { name = 'a' }]", "two rows are named 'a'"),
+        ("rows = [{ name = 'a', batch = 8 }]", "row 'a': batch is for sizes"),
+        (
+            "rows = [{name = 'a', set.backbone.depth = 10}, {name = 'b', backbone = 'resnet18'}]",
+            "backbone.depth has no effect on row 'a'",
+        ),
+        ("published = [{ name = 'propsal', accuracy = 1 }]", "did you mean proposal?"),
         ("set.proposal.tau = 9", "proposal.tau=9"),
         ("method = 'propsal'", "did you mean proposal?"),
         ("seeds = ", "is not TOML"),
@@ -138,3 +146,23 @@ def test_experiments_are_listed_and_a_misspelt_one_gets_the_nearest():
     assert set(bench.components().filter(kind="experiment")["name"]) == set(EXPERIMENTS)
     with pytest.raises(bench.InputError, match="did you mean ofdm-table2"):
         bench.run("ofdm_table2")
+
+
+def test_an_override_cannot_make_a_rows_name_false():
+    with pytest.raises(bench.InputError, match=r"contrastive\.pretrain has no effect on row"):
+        bench.run("ofdm-table2", method="supervised")
+    assert not planned(experiment="ofdm-table2", labels=2)[0].facts.get("published_accuracy")
+    assert "down to width 16" in written(bench.run("ofdm-table1", budget="quick"))
+
+
+def test_what_a_row_inherits():
+    rows = [
+        {"name": "own rule", "split_by": "day", "where": {"day": [date(2026, 1, 2)]}},
+        {"name": "own rate", "set": {"train.lr": 1}},
+        {"name": "own data", "dataset": "pa-awgn"},
+    ]
+    top = {"test_on": "site=a", "where": {"town": "Paris, FR"}, "set": {"proposal.lr": 2}}
+    rule, rate, data = Experiment(rows=rows, **top).full_rows()
+    assert (rule.test_on, rule.where) == ({}, {"town": ["Paris, FR"], "day": ["2026-01-02"]})
+    assert (rate.test_on, rate.set) == ({"site": ["a"]}, {"train.lr": 1})
+    assert (data.test_on, data.where, data.set) == ({}, {}, {"proposal.lr": 2})

@@ -59,7 +59,7 @@ def test_without_labels_the_data_choose(tmp_path, counts, labels):
         ({"dataset": "captures", "settings": "dataset.path=x"}, "is a path already"),
         ({"dataset": "ofdm-records"}, "give it with --set dataset.path="),
         ({"method": "supervised", "settings": "proposal.tau=7"}, "proposal.tau=7"),
-        ({"settings": "backbone.depth=34"}, "backbone.depth is no setting of resnet1d-slim"),
+        ({"settings": "backbone.depth=34"}, "backbone.depth has no effect on this run"),
         ({"backbone": "resnet18", "settings": "backbone.depth=50"}, "backbone.depth=50"),
         ({"backbone": "resnet18", "settings": "backbone.imagenet=1"}, "needs backbone.width=64"),
         ({"where": "day"}, "--where day: should be COLUMN=VALUE"),

@@ -45,12 +45,13 @@ def backbone_component(name: str, given: Given, budget: Budget) -> Component:
     return _checked(Component(name, BACKBONES[name], settings))
 
 
-def reductions(backbone: Component, budget: Budget) -> str:
-    """The settings that the budget scaled down."""
-    defaults = _scaled_down(load(backbone.reference), budget)
-    return ", ".join(
-        f"{k} {value}" for k, value in defaults.items() if backbone.settings[k] == value
-    )
+def reductions(backbone: Component, budget: Budget) -> list[str]:
+    """A note for each setting that the budget scaled down."""
+    return [
+        f"This budget scales the network down to {name} {value}."
+        for name, value in _scaled_down(load(backbone.reference), budget).items()
+        if backbone.settings[name] == value
+    ]
 
 
 def misfit(backbone: Component, signal: Signal) -> str | None:
@@ -65,13 +66,6 @@ def check_settings(given: Given, datasets: Iterable[str]) -> None:
     references += [*METHODS.items(), *(("backbone", backbone) for backbone in BACKBONES.values())]
     groups = [(group, load(reference)) for group, reference in references]
     check_keys(given, [*groups, ("train", Recipe), ("hardware", Hardware)])
-
-
-def check_backbone_settings(keys: Iterable[str], used: list[Component]) -> None:
-    for key in keys:
-        group, _, name = key.partition(".")
-        if group == "backbone" and not any(name in backbone.settings for backbone in used):
-            raise InputError(f"{key} is no setting of {used[0].name}; see `bench list`")
 
 
 def _scaled_down(component: type, budget: Budget) -> dict[str, object]:

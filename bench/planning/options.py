@@ -18,14 +18,10 @@ def experiment_from(options: Mapping[str, Any], name: str | None = None) -> Expe
     except ValidationError as error:
         problem, cause = first_problem(error)
         option = problem["loc"][0].replace("_", "-")
-        raise InputError(f"--{option} {problem['input']}: {cause}") from None
-    if name is None:
-        return given
-    base = read_experiment(name)
-    overrides = {key: getattr(given, key) for key in stated} | {"set": base.set | given.set}
-    if "split_by" in stated or "test_on" in stated:  # two ways to say one thing
-        overrides |= {"split_by": given.split_by, "test_on": given.test_on}
-    return base.model_copy(update=overrides)
+        value = problem["input"]
+        typed = " ".join(map(str, value)) if isinstance(value, list) else value
+        raise InputError(f"--{option} {typed}: {cause}") from None
+    return given if name is None else read_experiment(name).overridden_by(given)
 
 
 def assignments(given: Mapping[str, object] | Iterable[str] | str) -> dict[str, Any]:

@@ -83,8 +83,7 @@ def _entries(
 def _facts(cell: Cell, signal: Signal, budget: Budget) -> dict[str, Any]:
     method = cell.method.build()
     caveats = [f"{cell.method.name} {method.caveat}."] if method.caveat else []
-    if cell.backbone and (reduced := reductions(cell.backbone, budget)):
-        caveats.append(f"This budget scales the network down to {reduced}.")
+    caveats += reductions(cell.backbone, budget) if cell.backbone else []
     return {
         "cell": cell.key,
         "dataset": printable(cell.dataset.name),

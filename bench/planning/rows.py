@@ -1,8 +1,10 @@
 """Give each row of an experiment its dataset, methods and backbones, with their settings."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from rffbench.backbones.registry import DEFAULTS
+from rffbench.backbones.registry import BACKBONES, DEFAULTS
+from rffbench.bench.errors import InputError, unknown
 from rffbench.bench.planning import components
 from rffbench.bench.planning.budget import Budget
 from rffbench.bench.trials.spec import Component
@@ -22,6 +24,7 @@ class ResolvedRow:
 
 def resolve_rows(experiment: Experiment, budget: Budget) -> list[ResolvedRow]:
     rows = experiment.full_rows()
+    _check_published(experiment)
     # A dataset may be slow to open, so what can be checked without it comes first.
     methods = [
         [components.method_component(name, row.set, budget) for name in _method_names(row)]
@@ -40,8 +43,33 @@ def resolve_rows(experiment: Experiment, budget: Budget) -> list[ResolvedRow]:
         names = row.backbone or [DEFAULTS[dataset.signal.kind][budget.size == "short"]]
         backbones = [components.backbone_component(name, row.set, budget) for name in names]
         resolved.append(ResolvedRow(row, source, dataset, row_methods, backbones))
-    components.check_backbone_settings(given, [b for each in resolved for b in each.backbones])
+    _check_effect([key for key in given if key.startswith("backbone.")], resolved, "this run")
+    for own, each in zip(experiment.rows, resolved, strict=False):
+        _check_effect(own.set, [each], f"row {own.name!r}")
+        if own.batch and experiment.measure != "size":
+            raise InputError(
+                f"row {own.name!r}: batch is for sizes; did you mean train.batch_size?"
+            )
     return resolved
+
+
+def _check_effect(keys: Iterable[str], rows: list[ResolvedRow], place: str) -> None:
+    """Or a line of a table would claim a difference that it does not have."""
+    used = [("dataset", row.source) for row in rows]
+    used += [("backbone", backbone) for row in rows for backbone in row.backbones]
+    used += [(group, m) for row in rows for m in row.methods for group in ("train", m.name)]
+    effective = {f"{group}.{name}" for group, component in used for name in component.settings}
+    for key in keys:
+        if key not in effective and not key.startswith("hardware."):
+            names = ", ".join(dict.fromkeys(component.name for _, component in used))
+            raise InputError(f"{key} has no effect on {place}, which uses {names}")
+
+
+def _check_published(experiment: Experiment) -> None:
+    lines = [row.name for row in experiment.rows] or [*METHODS, *BACKBONES]
+    for entry in experiment.published:
+        if entry.name not in lines:
+            raise unknown("name in published", entry.name, lines)
 
 
 def _method_names(row: Row) -> list[str]:

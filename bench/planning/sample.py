@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from rffbench.bench.errors import InputError
 from rffbench.bench.planning.budget import Budget
 from rffbench.datasets.columns import restrict
@@ -47,12 +49,21 @@ class Sample:
         return {
             "score": side,
             "scored_captures": self._scored_captures(side),
-            "split": _describe(self.rule),
+            "split": self._describe_split(),
             "window": " × ".join(map(str, dataset.signal.shape)),
             "silence": 100 * dataset.silence,
             "devices": len(dataset.devices),
             "notes": printable(" ".join([*only, *dataset.notes])),
         }
+
+    def _describe_split(self) -> str:
+        if not self.rule.by:
+            return "captures 3:1:1"
+        sides = [(dealt.train, dealt.validation, dealt.test) for dealt in self._dealt]
+        sizes = np.sum([[sum(map(len, side)) for side in three] for three in sides], axis=0)
+        shares = ":".join(f"{100 * size / sizes.sum():.0f}" for size in sizes)
+        tested = f", testing on {', '.join(self.rule.test_on)}" if self.rule.test_on else ""
+        return f"by {self.rule.by}{tested}, {shares} over the seeds"
 
     def _scored_captures(self, side: str) -> int:
         """How many captures a trial is scored on, as a mean over the seeds."""
@@ -73,12 +84,6 @@ def _split_rule(row: Row) -> SplitRule:
             raise InputError(f"--split-by {row.split_by} and --test-on {column}=… must agree")
         return SplitRule(column, tuple(sorted(set(values))))
     return SplitRule(row.split_by)
-
-
-def _describe(rule: SplitRule) -> str:
-    if rule.test_on:
-        return f"by {rule.by}, testing on {', '.join(rule.test_on)}"
-    return f"by {rule.by}, about 3:1:1, averaged over seeds" if rule.by else "captures 3:1:1"
 
 
 def _number(count: int | str) -> int | None:

@@ -14,7 +14,8 @@ from rffbench.datasets.readers.recording import MOST_SAMPLES, Contents, Recordin
 Arrays = dict[str, NDArray[Any]]
 
 _MOST_BYTES = 17 * MOST_SAMPLES  # complex128, and room for the other arrays
-_BLANK = ("", "-1", "nan", "None", "<NA>")
+_MISSING = ("nan", "NaT", "None", "<NA>")  # as NumPy and pandas spell it
+_BLANK = ("", "-1")
 _LAYOUT = ("iq", "device", "capture", "sample_rate")
 
 
@@ -116,7 +117,10 @@ def _column(path: Path, arrays: Arrays, name: str) -> list[str]:
         )
     if values.dtype.kind == "S":
         values = np.char.decode(values, "utf-8", "backslashreplace")
-    texts = [str(value).strip() for value in values.ravel().tolist()]
+    if values.dtype.kind == "M":
+        values = np.datetime_as_string(values, unit="auto")
+    texts = [str(value).strip() for value in values.ravel()]
+    texts = ["" if text in _MISSING else text for text in texts]
     return [text.removesuffix(".0") for text in texts] if values.dtype.kind == "f" else texts
 
 

@@ -23,7 +23,7 @@ def read_folder(root: Path) -> Contents:
     listing = list_captures(
         root,
         lambda path: path.suffix.lower() in raw.EXTENSIONS,
-        f"that end in {', '.join(raw.EXTENSIONS)}",
+        f"that end in {', '.join(raw.EXTENSIONS)} (for the OFDM paper's, see ofdm-records)",
     )
     check_size(root, sum(map(raw.count_samples, listing.devices)))
     recordings = [
