@@ -1,5 +1,6 @@
 """The `bench` command. It parses, calls the API and prints; imports wait, to keep `--help` fast."""
 
+import io
 import signal
 import sys
 from typing import Annotated, Literal
@@ -122,6 +123,8 @@ def ui(
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # stop as for Ctrl-C
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # tables hold ± and ×, whatever the locale
     try:
         app()
     except bench.InputError as error:

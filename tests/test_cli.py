@@ -123,7 +123,8 @@ def test_bad_input_gets_one_message_and_exits_with_2(prepare, options, message, 
     assert message in done.stderr
 
 
-def test_list_names_every_setting_with_its_default():
+def test_list_names_every_setting_with_its_default_in_any_locale(monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
     lines = [line.split() for line in command("list").stdout.splitlines()]
     defaults = {words[0]: words[1] for words in lines if len(words) > 1}
     expected = {"proposal.tau": "0.7", "dataset.snr_db": "18", "augmented.augment": "composite"}

@@ -133,6 +133,7 @@ def test_options_override_the_file_and_a_row_keeps_what_it_states(mine):
         ("published = [{ name = 'propsal', accuracy = 1 }]", "did you mean proposal?"),
         ("set.proposal.tau = 9", "proposal.tau=9"),
         ("method = 'propsal'", "did you mean proposal?"),
+        ("# nothing", "is empty"),
         ("seeds = ", "is not TOML"),
     ],
 )

@@ -30,6 +30,8 @@ def read_experiment(name: str) -> Experiment:
         raise InputError(f"{path}: is not TOML in UTF-8: {error}") from error
     except ValidationError as error:
         raise InputError(f"{path}: {_describe(error)}") from None
+    if not experiment.model_fields_set:
+        raise InputError(f"{path}: is empty")
     rows = [_anchored(row, path.parent) for row in experiment.rows]
     return _anchored(experiment, path.parent).model_copy(update={"rows": rows})
 
