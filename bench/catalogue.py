@@ -1,17 +1,17 @@
 """What `bench list` shows."""
 
 import inspect
-import pkgutil
 from collections.abc import Iterator, Mapping
 from dataclasses import MISSING
 from typing import Any
 
-from rffbench.backbones.registry import BACKBONES
+from rffbench.bench.errors import InputError
 from rffbench.bench.planning.experiment_file import read_experiment
+from rffbench.bench.planning.loading import load
+from rffbench.bench.planning.lookup import BUILT_IN, find, registered
 from rffbench.bench.planning.settings import Setting, settings_of
 from rffbench.bench.trials.spec import Hardware
-from rffbench.datasets.registry import DATASETS, FILES
-from rffbench.methods.registry import METHODS
+from rffbench.datasets.registry import FILES
 from rffbench.methods.training.recipe import Recipe
 from rffbench.sweeps.experiment import Cells
 from rffbench.sweeps.registry import EXPERIMENTS
@@ -19,12 +19,17 @@ from rffbench.sweeps.registry import EXPERIMENTS
 
 def catalogue() -> Iterator[dict[str, Any]]:
     """What there is to run, with each one's settings. Methods omit the shared ones they keep."""
-    kinds = {"dataset": {**DATASETS, "PATH": FILES}, "method": METHODS, "backbone": BACKBONES}
     shared = settings_of(Recipe)
-    for kind, registry in kinds.items():
-        for name, reference in registry.items():
-            group = name if kind == "method" else kind
-            yield _entry(kind, name, group, pkgutil.resolve_name(reference), omit=shared)
+    for kind in BUILT_IN:
+        for name in registered(kind):
+            try:
+                _, _, component = find(kind, name)
+            except InputError as error:  # one broken plug-in must not hide the rest
+                yield {"kind": kind, "name": name, "summary": str(error), "settings": []}
+            else:
+                yield _entry(kind, name, name if kind == "method" else kind, component, shared)
+        if kind == "dataset":
+            yield _entry(kind, "PATH", kind, load(FILES), omit={})
     for name in EXPERIMENTS:
         experiment = read_experiment(name)
         options = experiment.model_dump(include={*Cells.model_fields, "budget"}, exclude_unset=True)

@@ -37,7 +37,9 @@ def run(
         str | None,
         Option(metavar="NAME|PATH", help="A built-in dataset, or your files. Default: pa-awgn."),
     ] = None,
-    method: Annotated[list[str] | None, Option(metavar="NAME,…", help="Default: all.")] = None,
+    method: Annotated[
+        list[str] | None, Option(metavar="NAME,…", help="Or FILE.py:Class. Default: all.")
+    ] = None,
     backbone: Annotated[
         list[str] | None, Option(metavar="NAME,…", help="Default: by the data and the budget.")
     ] = None,

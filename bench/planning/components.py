@@ -1,48 +1,44 @@
-"""Find datasets, methods and backbones by name, and fill in their settings."""
+"""Fill in the settings of datasets, methods and backbones."""
 
 from collections.abc import Iterable, Mapping
-from pathlib import Path
-from typing import Any
 
-from rffbench.backbones.registry import BACKBONES
-from rffbench.bench.errors import InputError, unknown
+from rffbench.bench.errors import InputError
 from rffbench.bench.paths import user_path
 from rffbench.bench.planning.budget import Budget
 from rffbench.bench.planning.loading import load
+from rffbench.bench.planning.lookup import BUILT_IN, Kind, find
 from rffbench.bench.planning.settings import check_keys, resolve
 from rffbench.bench.trials.spec import Component, Hardware
-from rffbench.datasets.registry import DATASETS, FILES
+from rffbench.datasets.registry import FILES
 from rffbench.datasets.types import Signal
-from rffbench.methods.registry import METHODS
 from rffbench.methods.training.recipe import Recipe
 
 Given = Mapping[str, object]
 
 
 def dataset_component(name: str, given: Given, budget: Budget) -> Component:
-    reference = _dataset_reference(name)
-    source = load(reference)
+    name, reference, source = find("dataset", name)
     if reference == FILES:
         if "dataset.path" in given:
             raise InputError(f"dataset.path: --dataset {name} is a path already")
         given = {**given, "dataset.path": name}
     settings = resolve(source, ["dataset"], given, _scaled_down(source, budget))
-    if "path" in settings:
+    if settings.get("path"):
         settings["path"] = str(user_path(settings["path"]).resolve())
     return _checked(Component(name, reference, settings))
 
 
 def method_component(name: str, given: Given, budget: Budget) -> Component:
-    method = _find("method", name, METHODS)
+    name, reference, method = find("method", name)
     defaults = method.at_paper_budget if budget.windows is None else {}
     settings = resolve(method, ["train", name], given, defaults)
-    return _checked(Component(name, METHODS[name], settings))
+    return _checked(Component(name, reference, settings))
 
 
 def backbone_component(name: str, given: Given, budget: Budget) -> Component:
-    backbone = _find("backbone", name, BACKBONES)
+    name, reference, backbone = find("backbone", name)
     settings = resolve(backbone, ["backbone"], given, _scaled_down(backbone, budget))
-    return _checked(Component(name, BACKBONES[name], settings))
+    return _checked(Component(name, reference, settings))
 
 
 def reductions(backbone: Component, budget: Budget) -> list[str]:
@@ -60,12 +56,15 @@ def misfit(backbone: Component, signal: Signal) -> str | None:
     return None
 
 
-def check_settings(given: Given, datasets: Iterable[str]) -> None:
-    """Each key must be a setting of one of these datasets, or of any method or backbone."""
-    references = [("dataset", _dataset_reference(name)) for name in datasets]
-    references += [*METHODS.items(), *(("backbone", backbone) for backbone in BACKBONES.values())]
-    groups = [(group, load(reference)) for group, reference in references]
-    check_keys(given, [*groups, ("train", Recipe), ("hardware", Hardware)])
+def check_settings(given: Given, named: Iterable[tuple[Kind, str]]) -> None:
+    """Each key must be a setting of something named, or of a built-in method or backbone."""
+    kinds: tuple[Kind, ...] = ("method", "backbone")
+    groups = [("train", Recipe), ("hardware", Hardware)]
+    built_in = [(kind, name) for kind in kinds for name in BUILT_IN[kind]]
+    for kind, name in [*built_in, *named]:
+        name, _, component = find(kind, name)
+        groups.append((name if kind == "method" else kind, component))
+    check_keys(given, groups)
 
 
 def _scaled_down(component: type, budget: Budget) -> dict[str, object]:
@@ -79,27 +78,3 @@ def _checked(component: Component) -> Component:
     except ValueError as error:
         raise InputError(str(error)) from error
     return component
-
-
-def _dataset_reference(name: str) -> str:
-    path = user_path(name)
-    if name in DATASETS:
-        return DATASETS[name]
-    if _exists(path):
-        return FILES
-    if len(path.parts) > 1 or path.suffix:
-        raise InputError(f"--dataset {name}: no such file or folder")
-    raise unknown("dataset or path", name, DATASETS)
-
-
-def _find(kind: str, name: str, registry: Mapping[str, str]) -> Any:
-    if name not in registry:
-        raise unknown(kind, name, registry)
-    return load(registry[name])
-
-
-def _exists(path: Path) -> bool:
-    try:
-        return path.exists()
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}") from error

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from rffbench.bench.errors import InputError, first_problem, unknown
 from rffbench.bench.paths import user_path
-from rffbench.datasets.registry import DATASETS
+from rffbench.bench.planning.lookup import names_a_file, registered
 from rffbench.sweeps.experiment import Cells, Experiment, Published, Row
 from rffbench.sweeps.registry import EXPERIMENTS
 
@@ -57,8 +57,12 @@ def _anchored(cells: C, folder: Path) -> C:
     def beside(path: object) -> str:
         return str(folder / user_path(str(path)))
 
-    if cells.dataset not in DATASETS:
+    if cells.dataset not in registered("dataset"):
         cells = cells.model_copy(update={"dataset": beside(cells.dataset)})
+    for key in ("method", "backbone"):
+        if names := getattr(cells, key):
+            anchored = [beside(name) if names_a_file(name) else name for name in names]
+            cells = cells.model_copy(update={key: anchored})
     if "dataset.path" in cells.set:
         settings = cells.set | {"dataset.path": beside(cells.set["dataset.path"])}
         cells = cells.model_copy(update={"set": settings})

@@ -1,10 +1,12 @@
 """Import a component's class as its files now are."""
 
 import importlib
-import pkgutil
+import re
 import sys
 from pathlib import Path
 from typing import Any
+
+from rffbench.bench.trials.references import resolve_reference
 
 _imported: dict[str, bytes] = {}  # module -> the source that it was imported from
 
@@ -12,13 +14,13 @@ _imported: dict[str, bytes] = {}  # module -> the source that it was imported fr
 def load(reference: str) -> Any:
     """Workers always run the files on disk. A notebook's imports may be older, and would hand
     them defaults that have since been edited."""
-    stale = False
-    for base in reversed(pkgutil.resolve_name(reference).__mro__):
+    packages, stale = ("rffbench", re.split("[.:]", reference)[0]), False
+    for base in reversed(resolve_reference(reference).__mro__):
         module = sys.modules[base.__module__]
-        if module.__name__.startswith("rffbench.") and module.__file__:
+        if module.__name__.partition(".")[0] in packages and module.__file__:
             source = Path(module.__file__).read_bytes()
             stale |= _imported.setdefault(f"{reference} {module.__name__}", source) != source
             if stale:
                 importlib.reload(module)
                 _imported[f"{reference} {module.__name__}"] = source
-    return pkgutil.resolve_name(reference)
+    return resolve_reference(reference)

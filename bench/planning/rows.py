@@ -1,12 +1,14 @@
 """Give each row of an experiment its dataset, methods and backbones, with their settings."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from rffbench.backbones.registry import BACKBONES, DEFAULTS
 from rffbench.bench.errors import InputError, unknown
 from rffbench.bench.planning import components
 from rffbench.bench.planning.budget import Budget
+from rffbench.bench.planning.lookup import Kind
 from rffbench.bench.trials.spec import Component
 from rffbench.datasets.dataset import Dataset
 from rffbench.methods.registry import METHODS
@@ -24,14 +26,13 @@ class ResolvedRow:
 
 def resolve_rows(experiment: Experiment, budget: Budget) -> list[ResolvedRow]:
     rows = experiment.full_rows()
-    _check_published(experiment)
     # A dataset may be slow to open, so what can be checked without it comes first.
     methods = [
         [components.method_component(name, row.set, budget) for name in _method_names(row)]
         for row in rows
     ]
     given = {key: value for row in rows for key, value in row.set.items()}
-    components.check_settings(given, [row.dataset for row in rows])
+    components.check_settings(given, [named for row in rows for named in _named(row)])
     sources = [components.dataset_component(row.dataset, row.set, budget) for row in rows]
 
     opened: dict[str, Dataset] = {}
@@ -43,6 +44,7 @@ def resolve_rows(experiment: Experiment, budget: Budget) -> list[ResolvedRow]:
         names = row.backbone or [DEFAULTS[dataset.signal.kind][budget.size == "short"]]
         backbones = [components.backbone_component(name, row.set, budget) for name in names]
         resolved.append(ResolvedRow(row, source, dataset, row_methods, backbones))
+    _check_names(experiment, resolved)
     _check_effect([key for key in given if key.startswith("backbone.")], resolved, "this run")
     for own, each in zip(experiment.rows, resolved, strict=False):
         _check_effect(own.set, [each], f"row {own.name!r}")
@@ -65,11 +67,26 @@ def _check_effect(keys: Iterable[str], rows: list[ResolvedRow], place: str) -> N
             raise InputError(f"{key} has no effect on {place}, which uses {names}")
 
 
-def _check_published(experiment: Experiment) -> None:
-    lines = [row.name for row in experiment.rows] or [*METHODS, *BACKBONES]
+def _check_names(experiment: Experiment, rows: list[ResolvedRow]) -> None:
+    used = {
+        "methods": {(m.name, m.reference) for row in rows for m in row.methods},
+        "backbones": {(b.name, b.reference) for row in rows for b in row.backbones},
+    }
+    for kind, pairs in used.items():
+        for name, count in Counter(name for name, _ in pairs).items():
+            if count > 1:
+                raise InputError(f"two {kind} are named {name!r}; rename one's class")
+    plain = {*METHODS, *BACKBONES, *(name for pairs in used.values() for name, _ in pairs)}
+    lines = [row.name for row in experiment.rows] or sorted(plain)
     for entry in experiment.published:
         if entry.name not in lines:
             raise unknown("name in published", entry.name, lines)
+
+
+def _named(row: Row) -> Iterator[tuple[Kind, str]]:
+    yield "dataset", row.dataset
+    yield from (("method", name) for name in _method_names(row))
+    yield from (("backbone", name) for name in row.backbone or ())
 
 
 def _method_names(row: Row) -> list[str]:

@@ -7,42 +7,55 @@ from functools import cache
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
 
+from rffbench.bench.trials.references import is_file
 from rffbench.bench.trials.spec import Component
 
 _RUNNER = "rffbench.bench.trials.run"
 
 
 def code_digest(*components: Component | None) -> str:
-    """Of the trial runner, these components' files, and all that they import from this project.
+    """Of the trial runner, these components' files, and all that they import from this project
+    or from their own.
 
     Registries name their entries as text, so one method's digest does not cover another's file.
     """
-    sources: dict[str, bytes] = {}
     pending = [_RUNNER, *(component.module for component in components if component)]
+    packages = {module.partition(".")[0] for module in pending if not is_file(module)}
+    folders = [Path(module).parent for module in pending if is_file(module)]
+
+    def is_followed(name: str) -> bool:
+        top = name.partition(".")[0]
+        beside = (folder / file for folder in folders for file in (f"{top}.py", top))
+        return (top in packages or any(path.exists() for path in beside)) and _path(
+            name
+        ) is not None
+
+    digests: dict[str, bytes] = {}
     while pending:
         module = pending.pop()
-        if module not in sources:
-            sources[module] = _path(module).read_bytes()
-            pending += _imports(module, sources[module])
-    digest = hashlib.sha256()
-    for module in sorted(sources):
-        digest.update(hashlib.sha256(sources[module]).digest())
-    return digest.hexdigest()[:16]
+        if module not in digests and (path := _path(module)):
+            source = path.read_bytes()
+            digests[module] = hashlib.sha256(source).digest()
+            package = module if path.stem == "__init__" else module.rpartition(".")[0]
+            pending += filter(is_followed, _imports(source, package))
+    return hashlib.sha256(b"".join(digests[name] for name in sorted(digests))).hexdigest()[:16]
 
 
 @cache
-def _path(module: str) -> Path:
-    spec = find_spec(module)
-    assert spec
-    assert spec.origin
-    return Path(spec.origin)
+def _path(module: str) -> Path | None:
+    """None for what has no source file, such as a name inside a module."""
+    if is_file(module) and Path(module).is_absolute():
+        return Path(module)
+    try:
+        spec = find_spec(module)
+    except ModuleNotFoundError:
+        return None
+    return Path(spec.origin) if spec and spec.origin and is_file(spec.origin) else None
 
 
 @cache
-def _imports(module: str, source: bytes) -> list[str]:
-    package = module if _path(module).stem == "__init__" else module.rpartition(".")[0]
-    names = (name for node in ast.walk(ast.parse(source)) for name in _imported(node, package))
-    return [name for name in names if name.startswith("rffbench.") and _is_module(name)]
+def _imports(source: bytes, package: str) -> list[str]:
+    return [name for node in ast.walk(ast.parse(source)) for name in _imported(node, package)]
 
 
 def _imported(node: ast.AST, package: str) -> Iterator[str]:
@@ -52,10 +65,3 @@ def _imported(node: ast.AST, package: str) -> Iterator[str]:
         origin = resolve_name("." * node.level + (node.module or ""), package)
         yield origin
         yield from (f"{origin}.{alias.name}" for alias in node.names)
-
-
-def _is_module(name: str) -> bool:
-    try:
-        return find_spec(name) is not None
-    except ModuleNotFoundError:  # a name inside a module
-        return False

@@ -2,10 +2,10 @@
 
 import hashlib
 import json
-import pkgutil
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
+from rffbench.bench.trials.references import resolve_reference
 from rffbench.datasets.split import SplitRule
 
 
@@ -14,15 +14,15 @@ class Component:
     """A dataset, method or backbone, with every one of its settings."""
 
     name: str
-    reference: str  # "module:Class"
+    reference: str  # "module:Class" or "/path/file.py:Class"
     settings: dict[str, Any]
 
     @property
     def module(self) -> str:
-        return self.reference.partition(":")[0]
+        return self.reference.rpartition(":")[0]
 
     def build(self) -> Any:
-        return pkgutil.resolve_name(self.reference)(**self.settings)
+        return resolve_reference(self.reference)(**self.settings)
 
 
 @dataclass(frozen=True, kw_only=True)

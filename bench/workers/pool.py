@@ -45,12 +45,14 @@ class Worker:
     def collect(self, future: Future[Result]) -> Result:
         self.progress()  # or its last reports would count for the next trial
         try:
-            return future.result()
+            result = future.result()
         except (BrokenExecutor, SystemExit) as error:
+            cause = f"{error!r}\nits process died; memory may have run out"
+            result = Result(outcome="crashed", started=self._started, error=cause)
+        if result.error:  # the process may hold edited code, or a GPU in a bad state
             self.stop()
             self._start()
-            cause = f"{error!r}\nits process died; memory may have run out"
-            return Result(outcome="crashed", started=self._started, error=cause)
+        return result
 
     def stop(self) -> None:
         self._executor.shutdown(kill_workers=True)
