@@ -1,5 +1,7 @@
 """The `bench` command. It parses, calls the API and prints; imports wait, to keep `--help` fast."""
 
+import atexit
+import gc
 import io
 import signal
 import sys
@@ -124,6 +126,10 @@ def ui(
 
 
 def main() -> None:
+    # Torch and MLflow import a million objects. Searching them for garbage, again and again and
+    # then once more at exit, would be a third of a run that has nothing to train.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # stop as for Ctrl-C
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # tables hold ± and ×, whatever the locale
