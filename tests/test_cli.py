@@ -47,8 +47,9 @@ def test_results_go_to_stdout_and_a_second_run_repeats_them(tmp_path, monkeypatc
     assert [path.name for path in tmp_path.iterdir()] == ["kept"]
     (cell,) = json.loads(first.stdout)
     expected = {"dataset": "pa-awgn", "method": "proposal", "backbone": "resnet1d-slim"}
-    expected |= {"labels": 10, "unlabeled": 100, "budget": "200", "windows": 200, "failed": 0}
+    expected |= {"labels": 10, "unlabeled": 100, "budget": "200", "failed": 0}
     assert cell.items() >= (expected | {"seeds": 2, "seed_ids": [0, 1]}).items()
+    assert 196 < cell["windows"] <= 200  # too few are left for a last step of two and two
     assert cell["accuracy"] == pytest.approx(np.mean(cell["per_seed"]))
     assert cell["settings"]["dataset.length"] == 64
     assert {"std", "ci95", "capture_accuracy", "seconds"} <= cell.keys()
@@ -127,7 +128,7 @@ def test_list_names_every_setting_with_its_default_in_any_locale(monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "ascii")
     lines = [line.split() for line in command("list").stdout.splitlines()]
     defaults = {words[0]: words[1] for words in lines if len(words) > 1}
-    expected = {"proposal.tau": "0.7", "dataset.snr_db": "18", "augmented.augment": "composite"}
+    expected = {"proposal.tau": "0.7", "dataset.rolloff": "0.35", "augmented.augment": "composite"}
     assert defaults.items() >= (expected | {"train.optimizer": "adam"}).items()
 
 
