@@ -13,8 +13,9 @@ ROOT = Path(__file__).parent
 PACKAGES = ("backbones", "bench", "datasets", "methods", "reports", "sweeps")
 
 
-def tool(name: str) -> str:
-    return str(Path(sys.executable).with_name(name))
+def tool(module: str) -> tuple[str, ...]:
+    """By module, as a tool that the system already had gets no script in this environment."""
+    return sys.executable, "-P", "-m", module
 
 
 def linked_tree() -> Path:
@@ -31,33 +32,34 @@ def linked_tree() -> Path:
 @nox.session
 def lint(session: nox.Session) -> None:
     """Ruff's checks and its formatting."""
-    session.run(tool("ruff"), "check")
-    session.run(tool("ruff"), "format", "--check")
+    session.run(*tool("ruff"), "check")
+    session.run(*tool("ruff"), "format", "--check")
 
 
 @nox.session
 def types(session: nox.Session) -> None:
     """Strict mypy on the source."""
     session.chdir(linked_tree())
-    session.run(tool("mypy"), "--config-file", str(ROOT / "pyproject.toml"), "-p", "rffbench")
+    session.run(*tool("mypy"), "--config-file", str(ROOT / "pyproject.toml"), "-p", "rffbench")
 
 
 @nox.session
 def imports(session: nox.Session) -> None:
     """Which package may import which."""
     session.chdir(linked_tree())
-    session.run(tool("lint-imports"), str(ROOT / "pyproject.toml"), "--no-cache")
+    command = "from importlinter.cli import lint_imports_command as main; main()"
+    session.run(sys.executable, "-c", command, str(ROOT / "pyproject.toml"), "--no-cache")
 
 
 @nox.session
 def repro(session: nox.Session) -> None:
     """One experiment, with one worker and with two, into two stores: the results must be equal."""
-    tables = []
+    bench, tables = Path(sys.executable).with_name("bench"), []
     for workers in ("1", "2"):
         with tempfile.TemporaryDirectory() as store:
             options = ["--budget", "smoke", "--seeds", "2", "--workers", workers, "--store", store]
             output = session.run(
-                tool("bench"), "run", *options, "--format", "json", silent=True, stderr=None
+                bench, "run", *options, "--format", "json", silent=True, stderr=None
             )
         cells = json.loads(str(output))
         tables.append([cell | {"seconds": None, "run_ids": None} for cell in cells])
@@ -68,4 +70,4 @@ def repro(session: nox.Session) -> None:
 @nox.session
 def tests(session: nox.Session) -> None:
     """Pytest; arguments after `--` go to it."""
-    session.run(tool("pytest"), *(session.posargs or ["--numprocesses", "2"]))
+    session.run(*tool("pytest"), *(session.posargs or ["--numprocesses", "2"]))

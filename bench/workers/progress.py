@@ -23,7 +23,7 @@ class TrialProgress(progress.Progress):
             transient=True,
             speed_estimate_period=math.inf,
             redirect_stdout=False,
-            disable=not (console.is_terminal or console.is_jupyter),
+            disable=not console.is_terminal,
         )
         self._task, self._trials, self._done = self.add_task("", total=trials), trials, 0
         self._say = console.say
