@@ -75,8 +75,15 @@ def _block(inputs: int, stride: int) -> Residual:
         nn.ReLU(inplace=True),
         *_normalized_conv(outputs, outputs, (3, 3), 1),
     )
-    shortcut = _normalized_conv(inputs, outputs, (1, 1), stride) if stride > 1 else []
-    return Residual(body, nn.Sequential(*shortcut))
+    return Residual(body, nn.Sequential(*_projection(inputs, outputs) if stride > 1 else []))
+
+
+def _projection(inputs: int, outputs: int) -> list[nn.Module]:
+    # With AVX2, torch 2.13's gradient of a strided 1×1 convolution over fewer than 8 channels
+    # corrupts memory. Subsampling first is the same function.
+    if inputs < 8:
+        return [nn.AvgPool2d(1, stride=2), *_normalized_conv(inputs, outputs, (1, 1), 1)]
+    return _normalized_conv(inputs, outputs, (1, 1), 2)
 
 
 def _normalized_conv(

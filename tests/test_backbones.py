@@ -1,5 +1,7 @@
 import os
 import pkgutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -116,4 +118,21 @@ def test_imagenet_weights_give_the_features_of_the_published_network():
     level = grids[:, :1].expand(2, 40, 40)  # on this, away from the edges, the two stems agree
     torch.testing.assert_close(
         flat[:2](level)[:, :, 5], square[:2](level)[:, :, 5], atol=1e-3, rtol=0
+    )
+
+
+def test_narrow_networks_train_on_a_cpu_with_only_avx2():
+    source = """
+import torch
+from rffbench.backbones.resnet18 import ResNet18
+from rffbench.methods.training.network import Network
+torch.set_num_threads(1)
+for width in range(1, 9):
+    network = Network(ResNet18(width=width, depth=10), (30, 32), 3, "float32")
+    for _ in range(5):
+        network(torch.randn(32, 30, 32, dtype=torch.complex64)).logits.sum().backward()
+"""
+    environment = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}
+    assert (
+        subprocess.run([sys.executable, "-c", source], env=environment, timeout=120).returncode == 0
     )
