@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,9 +30,3 @@ class Dataset:
     default_unlabeled: int | None = None  # captures a device; None is the rest
     silence: float = 0.0  # share of the windows that was dropped
     notes: tuple[str, ...] = ()
-
-
-class Source(Protocol):
-    """A frozen dataclass of settings that opens a dataset."""
-
-    def open(self) -> Dataset: ...

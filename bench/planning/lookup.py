@@ -9,6 +9,7 @@ from rffbench.backbones.registry import BACKBONES
 from rffbench.bench.errors import InputError, unknown
 from rffbench.bench.paths import user_path
 from rffbench.bench.planning.loading import load
+from rffbench.datasets.readers.recording import readable
 from rffbench.datasets.registry import DATASETS, FILES
 from rffbench.methods.registry import METHODS
 
@@ -71,11 +72,9 @@ def _plug_in(kind: Kind, reference: str) -> Any:
 
 def _check_path(name: str) -> None:
     path = user_path(name)
-    try:
+    with readable(path):
         if path.exists():
             return
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}") from error
     if len(path.parts) > 1 or path.suffix:
         raise InputError(f"--dataset {name}: no such file or folder")
     raise unknown("dataset or path", name, registered("dataset"))

@@ -58,6 +58,7 @@ def _entries(
 ) -> Iterator[Entry]:
     sample = Sample(resolved.dataset, resolved.row, experiment.seed_ids, budget)
     shared = sample.facts(experiment.score) | {"budget": budget.name, "selection": "final model"}
+    hardware = machine.hardware(resolved.row.set)
     for method, backbone, counts in product(resolved.methods, resolved.backbones, sample.counts()):
         network = backbone if method.build().uses_backbone else None
         cell = Cell(
@@ -71,7 +72,7 @@ def _entries(
             scored=sample.scored,
             budget=budget.windows,
             device=machine.kind,
-            hardware=machine.hardware(resolved.row.set),
+            hardware=hardware,
             data=sample.dataset.digest,
             code=code_digest(resolved.source, method, network),
         )
