@@ -53,15 +53,18 @@ def imports(session: nox.Session) -> None:
 
 @nox.session
 def repro(session: nox.Session) -> None:
-    """One experiment, with one worker and with two, into two stores: the results must be equal."""
+    """A run and a sweep, with one worker and with two, into two stores: the results must agree."""
     bench, tables = Path(sys.executable).with_name("bench"), []
+    sweep = ["sweep", "--method", "augmented", "--trials", "8", "--tuning-seeds", "2"]
     for workers in ("1", "2"):
         with tempfile.TemporaryDirectory() as store:
             options = ["--budget", "smoke", "--seeds", "2", "--workers", workers, "--store", store]
-            output = session.run(
-                bench, "run", *options, "--format", "json", silent=True, stderr=None
-            )
-        cells = json.loads(str(output))
+            options += ["--set", "dataset.length=256", "--set", "dataset.size=50"]
+            outputs = [
+                session.run(bench, *verb, *options, "--format", "json", silent=True, stderr=None)
+                for verb in (["run"], sweep)
+            ]
+        cells = [cell for output in outputs for cell in json.loads(str(output))]
         tables.append([cell | {"seconds": None, "run_ids": None} for cell in cells])
     if tables[0] != tables[1]:
         session.error(f"the results differ:\n{tables[0]}\n{tables[1]}")
@@ -70,4 +73,4 @@ def repro(session: nox.Session) -> None:
 @nox.session
 def tests(session: nox.Session) -> None:
     """Pytest; arguments after `--` go to it."""
-    session.run(*tool("pytest"), *(session.posargs or ["--numprocesses", "2"]))
+    session.run(*tool("pytest"), *(session.posargs or ["-n", "2", "--dist", "worksteal"]))

@@ -1,8 +1,9 @@
 """What every backbone provides."""
 
-from typing import ClassVar, Protocol
+from typing import TYPE_CHECKING, ClassVar, Protocol
 
-from torch import nn
+if TYPE_CHECKING:  # a report, or a model with no network, need not wait for torch
+    from torch import nn
 
 
 class Backbone(Protocol):
@@ -10,5 +11,5 @@ class Backbone(Protocol):
 
     kinds: ClassVar[tuple[str, ...]]  # of window that it takes
 
-    def build(self, shape: tuple[int, ...]) -> tuple[nn.Module, int]:
+    def build(self, shape: tuple[int, ...]) -> "tuple[nn.Module, int]":
         """A network from complex `(n, *shape)` to real `(n, features)`, and that `features`."""

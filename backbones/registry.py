@@ -4,6 +4,7 @@ BACKBONES = {
     "resnet1d": "rffbench.backbones.resnet1d:ResNet1d",
     "resnet1d-slim": "rffbench.backbones.resnet1d:SlimResNet1d",
     "ssrcnn": "rffbench.backbones.ssrcnn:SsrcnnNet",
+    "complex-cnn": "rffbench.backbones.complex_cnn:ComplexCnn",
     "resnet18": "rffbench.backbones.resnet18:ResNet18",
     "resnet18-1d": "rffbench.backbones.resnet18:ResNet18OneD",
 }

@@ -23,7 +23,8 @@ class ResNet18:
     )
     depth: int = field(default=18, metadata={"help": "Layers: 10, 18, 26 or 34"})
     imagenet: bool = field(
-        default=False, metadata={"help": "Start from ImageNet weights, which it downloads"}
+        default=False,
+        metadata={"help": "Start from ImageNet weights, which it downloads", "only_to_train": True},
     )
 
     kinds: ClassVar[tuple[str, ...]] = ("grid", "waveform")

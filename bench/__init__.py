@@ -3,16 +3,48 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from rffbench.bench.errors import InputError
+from rffbench.bench.errors import InputError, TrainingError
 
 if TYPE_CHECKING:
-    from rffbench.bench.api import components, run, ui
+    from rffbench.bench.api.asking import export, identify
+    from rffbench.bench.api.captures import Captures
+    from rffbench.bench.api.catalogue import components
+    from rffbench.bench.api.fitting import fit
+    from rffbench.bench.api.inspecting import inspect
+    from rffbench.bench.api.reading import report, ui
+    from rffbench.bench.api.training import dry_run, run, sweep, verify
 
-__all__ = ["InputError", "components", "run", "ui"]
+__all__ = [
+    "Captures",
+    "InputError",
+    "TrainingError",
+    "components",
+    "dry_run",
+    "export",
+    "fit",
+    "identify",
+    "inspect",
+    "report",
+    "run",
+    "sweep",
+    "ui",
+    "verify",
+]
+
+_HOMES = {
+    "asking": ("export", "identify"),
+    "captures": ("Captures",),
+    "catalogue": ("components",),
+    "fitting": ("fit",),
+    "inspecting": ("inspect",),
+    "reading": ("report", "ui"),
+    "training": ("dry_run", "run", "sweep", "verify"),
+}
 
 
 def __getattr__(name: str) -> object:
-    # Workers and `--help` import this package too, and must not pay for the API's libraries.
-    if name not in __all__:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module("rffbench.bench.api"), name)
+    # Workers and `--help` import this package too, and no command should pay for another's imports.
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"rffbench.bench.api.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,6 +1,7 @@
 """Bad input, and how it is put to the user."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +13,21 @@ _MOST_LISTED = 12
 
 class InputError(ValueError):
     """The request cannot be met. The message names the file or setting, and the cause."""
+
+
+class TrainingError(RuntimeError):
+    """A model's training crashed or diverged."""
+
+
+@contextmanager
+def as_input_errors(place: object = None) -> Iterator[None]:
+    """Data that cannot be used are bad input too. `place` is the file to put it all down to."""
+    from rffbench.datasets.dataset import DataError  # it brings NumPy, which `--help` can spare
+
+    try:
+        yield
+    except (DataError, InputError) as error:
+        raise InputError(f"{place}: {error}" if place else str(error)) from None
 
 
 def unknown(kind: str, name: str, valid: Iterable[str]) -> InputError:

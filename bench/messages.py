@@ -1,5 +1,7 @@
 """Messages go to stderr, as plain text."""
 
+from contextlib import AbstractContextManager, nullcontext
+
 from rich.console import Console
 
 from rffbench.reports.text import printable
@@ -11,3 +13,7 @@ class Messages(Console):
 
     def say(self, message: str) -> None:
         self.out(printable(message), highlight=False)
+
+    def reading(self) -> AbstractContextManager[object]:
+        """A sign of life on a terminal: the first read of a large folder takes minutes."""
+        return self.status("Reading the data") if self.is_terminal else nullcontext()

@@ -3,19 +3,22 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
 
 from rffbench.datasets import groups
 from rffbench.datasets.columns import column, matching
 from rffbench.datasets.dataset import DataError, Dataset
 from rffbench.datasets.types import NO_DEVICE, Indices
 
-_TRAIN, _VALIDATION, _TEST = range(3)
+_TRAIN, _VALIDATION, _TEST, _UNUSED = range(4)
 
 
 @dataclass(frozen=True)
 class SplitRule:
     by: str | None = None  # a column, none of whose values may be on two sides
     test_on: tuple[str, ...] = ()  # the values to test on; with none, the seed draws them
+    test_seed: int | None = None  # draws the test side; a trial's seed then redraws the rest
 
 
 @dataclass(frozen=True)
@@ -41,19 +44,43 @@ class Split:
 def deal(dataset: Dataset, rule: SplitRule, seed: int) -> Sides:
     """Split each device's captures 3:1:1, or as near as the rule allows.
 
-    Train and test get at least one.
+    Train and test get at least one. A capture with no window can be scored, but not trained on.
     """
-    rng = np.random.default_rng([seed, *b"split"])
+    first = seed if rule.test_seed is None else rule.test_seed
+    rng = np.random.default_rng([first, *b"split"])
     *owned, ownerless = [
         rng.permutation(np.flatnonzero(dataset.owners == owner))
         for owner in (*range(len(dataset.devices)), NO_DEVICE)
     ]
-    side = _sides_by_column(dataset, rule, rng) if rule.by else _sides_by_capture(dataset, owned)
+    counts = dataset.window_counts
+    heard = np.ones(len(dataset.owners), bool) if counts is None else counts > 0
+    owned = [_ending_with(captures, heard) for captures in owned]
+    if rule.test_seed is not None:
+        redraw = np.random.default_rng([seed, *b"redraw"])
+        for captures in owned:
+            redraw.shuffle(captures[0 if rule.by else _tested(captures) :])
+        redraw.shuffle(ownerless)
+    else:
+        redraw = rng
+    if rule.by:
+        side = _sides_by_column(dataset, rule, rng, redraw)
+    else:
+        side = _sides_by_capture(dataset, owned)
+    side[(side == _TRAIN) & ~heard] = _UNUSED
     train, validation, test = (
         [captures[side[captures] == wanted] for captures in owned]
         for wanted in (_TRAIN, _VALIDATION, _TEST)
     )
     return Sides(train, validation, test, ownerless[side[ownerless] == _TRAIN])
+
+
+def _ending_with(captures: Indices, wanted: NDArray[np.bool_]) -> Indices:
+    """The last is always on the training side."""
+    return np.roll(captures, wanted[captures[::-1]].argmax()) if len(captures) else captures
+
+
+def _tested(captures: Indices) -> int:
+    return max(1, round(len(captures) / 5))
 
 
 def _sides_by_capture(dataset: Dataset, owned: list[Indices]) -> Indices:
@@ -64,13 +91,15 @@ def _sides_by_capture(dataset: Dataset, owned: list[Indices]) -> Indices:
                 f"device {name!r} has {len(captures)} distinct capture; "
                 "it needs 2, one to train on and one to test"
             )
-        tested = max(1, round(len(captures) / 5))
+        tested = _tested(captures)
         side[captures[:tested]] = _TEST
         side[captures[tested : tested + len(captures) // 5]] = _VALIDATION
     return side
 
 
-def _sides_by_column(dataset: Dataset, rule: SplitRule, rng: np.random.Generator) -> Indices:
+def _sides_by_column(
+    dataset: Dataset, rule: SplitRule, for_test: Generator, for_validation: Generator
+) -> Indices:
     assert rule.by
     values, group = np.unique(column(dataset, rule.by), return_inverse=True)
     if "" in values and rule.by != "device":
@@ -90,7 +119,7 @@ def _sides_by_column(dataset: Dataset, rule: SplitRule, rng: np.random.Generator
                     f"--test-on {rule.by}={','.join(rule.test_on)} leaves device "
                     f"{dataset.devices[held.argmin()]!r} no capture to {side} on"
                 )
-    elif (found := groups.choose_test(counts, rng)) is not None:
+    elif (found := groups.choose_test(counts, for_test)) is not None:
         test = found
     else:
         device = groups.obstructing_device(counts)
@@ -98,7 +127,7 @@ def _sides_by_column(dataset: Dataset, rule: SplitRule, rng: np.random.Generator
             f"--split-by {rule.by}: no split has every device in both train and test, because "
             f"{dataset.devices[device]!r} has only {rule.by}={','.join(values[counts[device] > 0])}"
         )
-    validation = groups.choose_validation(counts, test, rng)
+    validation = groups.choose_validation(counts, test, for_validation)
     return np.select([test, validation], [_TEST, _VALIDATION], _TRAIN)[group]
 
 
@@ -111,6 +140,8 @@ def select(
     larger count extends a smaller one and leaves the other set alone.
     """
     fewest, name = min(zip(map(len, sides.train), dataset.devices, strict=True))
+    if not fewest:
+        raise DataError(f"device {name!r} has no burst in any capture of its training side")
     if labels is not None and labels > fewest:
         raise DataError(
             f"--labels {labels} is too many: device {name!r} has {fewest} on its training side, "

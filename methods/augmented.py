@@ -1,6 +1,7 @@
 """What augmentation gives with no unlabelled data: section V-C of the consistency paper."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 from rffbench.methods.augmentations.augmenter import Augmentation
 from rffbench.methods.supervised import Supervised
@@ -12,3 +13,5 @@ class Augmented(Supervised):
 
     augment: Augmentation = "composite"
     lr: float = 0.003
+
+    space: ClassVar[dict[str, object]] = Supervised.space | {"segments": [2, 4, 8, 16]}

@@ -34,6 +34,10 @@ class Contrastive(NetworkMethod):
         default=128, metadata={"help": "Outputs of its head; 0 for none", "ge": 0, "le": 4096}
     )
 
+    space: ClassVar[dict[str, object]] = NetworkMethod.space | {
+        "pretrain": {"low": 0.1, "high": 0.7},
+        "temperature": {"low": 0.03, "high": 1.0, "log": True},
+    }
     at_paper_budget: ClassVar[dict[str, object]] = NetworkMethod.at_paper_budget | {
         "optimizer": "sgd",
         "lr": 1e-2,

@@ -4,15 +4,14 @@ We have neither its text nor its code. This is the standard semi-supervised GAN 
 2016) on raw IQ: the classifier is also the discriminator, and the generator matches features.
 """
 
-import math
 from dataclasses import dataclass, field
 from typing import ClassVar
 
 import torch
-from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, mse_loss, softplus
 
 from rffbench.methods.network_method import NetworkMethod
+from rffbench.methods.training.generator import Generator
 from rffbench.methods.training.trainer import Losses, Trainer
 
 
@@ -24,6 +23,10 @@ class E3sgan(NetworkMethod):
     weight: float = field(default=1.0, metadata={"help": "Of the real-or-fake loss", "ge": 0})
     generator_lr: float = field(default=1e-3, metadata={"help": "Constant, for Adam", "gt": 0})
 
+    space: ClassVar[dict[str, object]] = NetworkMethod.space | {
+        "weight": {"low": 0.03, "high": 3.0, "log": True},
+        "generator_lr": {"low": 1e-4, "high": 0.01, "log": True},
+    }
     uses_unlabeled = True
     caveat: ClassVar[str] = "is a reconstruction: the standard semi-supervised GAN"
 
@@ -54,30 +57,3 @@ class E3sgan(NetworkMethod):
             }
 
         trainer.run(losses, cost=3)
-
-
-class Generator(nn.Module):
-    """Noise to complex windows of unit power, stretched along the last axis in three stages."""
-
-    NOISE, WIDTH, STRETCH = 8, 32, 4 * 2 * 2
-
-    def __init__(self, shape: tuple[int, ...]) -> None:
-        super().__init__()
-        self.shape = shape
-        rows = math.prod(shape[:-1])
-        self.layers = nn.Sequential(
-            nn.ConvTranspose2d(self.NOISE, self.WIDTH, (1, 8), (1, 4), (0, 2), bias=False),
-            nn.BatchNorm2d(self.WIDTH),
-            nn.ReLU(inplace=True),
-            nn.ConvTranspose2d(self.WIDTH, self.WIDTH, (1, 4), (1, 2), (0, 1), bias=False),
-            nn.BatchNorm2d(self.WIDTH),
-            nn.ReLU(inplace=True),
-            nn.ConvTranspose2d(self.WIDTH, 2 * rows, (1, 4), (1, 2), (0, 1)),
-        )
-
-    def forward(self, count: int) -> Tensor:
-        length, device = self.shape[-1], next(self.parameters()).device
-        noise = torch.randn(count, 1, math.ceil(length / self.STRETCH), self.NOISE, device=device)
-        parts = self.layers(noise.permute(0, 3, 1, 2))[..., :length]
-        parts = parts * (2 * parts.square().mean(dim=(1, 2, 3), keepdim=True)).rsqrt()
-        return torch.complex(*parts.chunk(2, dim=1)).reshape(count, *self.shape)

@@ -1,32 +1,26 @@
 """FixMatch (Sohn et al., 2020), with the radio augmentations that the consistency paper gave it."""
 
 from dataclasses import dataclass, field
+from typing import ClassVar
 
-import torch
 from torch.nn.functional import cross_entropy
 
-from rffbench.methods.augmentations.augmenter import Augmentation
-from rffbench.methods.network_method import NetworkMethod
 from rffbench.methods.training.trainer import Losses, Trainer
+from rffbench.methods.weak_strong import WeakStrong
 
 
 @dataclass(frozen=True, kw_only=True)
-class FixMatch(NetworkMethod):
+class FixMatch(WeakStrong):
     """A confident guess on a weak view is the label for a strong view."""
 
-    augment: Augmentation = "rotate"  # the weak view
-    batch_size: int = 8
-    ema: float = 0.999
-    strong: Augmentation = field(default="composite", metadata={"help": "The strong view"})
-    ratio: int = field(
-        default=7, metadata={"help": "Unlabelled windows to a labelled one", "ge": 1, "le": 64}
-    )
     threshold: float = field(
         default=0.95, metadata={"help": "Confidence that a pseudo-label needs", "ge": 0, "le": 1}
     )
-    weight: float = field(default=1.0, metadata={"help": "Of the unlabelled loss", "ge": 0})
 
-    uses_unlabeled = True
+    space: ClassVar[dict[str, object]] = WeakStrong.space | {
+        "threshold": {"low": 0.6, "high": 0.99},
+        "ratio": [1, 3, 7],
+    }
 
     def train(self, trainer: Trainer) -> None:
         def losses(batch_size: int) -> Losses:
@@ -35,14 +29,11 @@ class FixMatch(NetworkMethod):
             labeled, strong = trainer.forward(windows, trainer.augment(unlabeled, self.strong))
             named = {"supervised": cross_entropy(labeled.logits, targets)}
             if len(unlabeled):
-                with torch.no_grad():
-                    (weak,) = trainer.forward(trainer.augment(unlabeled, self.augment))
-                confidence, guesses = weak.logits.softmax(dim=1).max(dim=1)
+                weak = self.guess(trainer, trainer.augment(unlabeled, self.augment))
+                confidence, guesses = weak.max(dim=1)
                 accepted = confidence >= self.threshold
                 trainer.assign(indices, guesses, accepted)
-                each = cross_entropy(strong.logits, guesses, reduction="none")
-                named["unlabeled"] = self.weight * (each * accepted).mean()  # over all of them
+                named["unlabeled"] = self.consistency(strong.logits, guesses, accepted)
             return named
 
-        one_pass = max(len(trainer.labeled), len(trainer.unlabeled) / self.ratio)
-        trainer.run(losses, cost=1 + self.ratio, paper_epoch_size=one_pass)
+        trainer.run(losses, cost=1 + self.ratio, paper_epoch_size=self.one_pass(trainer))

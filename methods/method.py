@@ -16,6 +16,10 @@ Classifier = Callable[[Samples], Probabilities]  # (n, *shape) to (n, devices), 
 Curves = dict[str, list[tuple[int, float]]]  # name -> (windows trained on, value)
 
 
+class Unsuited(Exception):
+    """The training signals are not of a kind that the method can use. The message says why."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Context:
     """What a trial lends its method. Torch's generator is already seeded."""
@@ -47,6 +51,8 @@ class Method(ABC):
     uses_backbone: ClassVar[bool] = False
     caveat: ClassVar[str] = ""  # printed under every table that shows the method
     at_paper_budget: ClassVar[dict[str, object]] = {}  # defaults that differ there
+    # What a sweep tries for each setting: a list, or {"low": …, "high": …, "log": True}.
+    space: ClassVar[dict[str, object]] = {}
 
     @property
     def uses_unlabeled(self) -> bool:

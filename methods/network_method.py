@@ -21,6 +21,10 @@ class NetworkMethod(Method, Recipe):
         "schedule": "constant",
         "batch_size": 32,
     }
+    space: ClassVar[dict[str, object]] = {
+        "lr": {"low": 3e-4, "high": 0.1, "log": True},
+        "batch_size": [8, 16, 32, 64],
+    }
 
     @abstractmethod
     def train(self, trainer: Trainer) -> None:

@@ -5,6 +5,7 @@ loss is taken on the clean one, the reverse of FixMatch.
 """
 
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 import torch
 from torch.nn.functional import cross_entropy
@@ -30,6 +31,10 @@ class Proposal(NetworkMethod):
         default=0.7, metadata={"help": "Confidence that a pseudo-label needs", "ge": 0, "le": 1}
     )
 
+    space: ClassVar[dict[str, object]] = NetworkMethod.space | {
+        "kappa": {"low": 0.0, "high": 0.75},
+        "tau": {"low": 0.5, "high": 0.95},
+    }
     uses_unlabeled = True
 
     def train(self, trainer: Trainer) -> None:

@@ -1,6 +1,7 @@
 """SSRCNN (Dong et al.), a baseline of the consistency paper. It uses no augmentation."""
 
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 import torch
 from torch import nn
@@ -21,6 +22,10 @@ class Ssrcnn(NetworkMethod):
         default=1 / 7, metadata={"help": "Share of training before pseudo-labels", "ge": 0, "le": 1}
     )
 
+    space: ClassVar[dict[str, object]] = NetworkMethod.space | {
+        "center_weight": {"low": 3e-4, "high": 0.03, "log": True},
+        "delay": {"low": 0.0, "high": 0.8},
+    }
     uses_unlabeled = True
 
     def train(self, trainer: Trainer) -> None:

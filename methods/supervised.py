@@ -11,6 +11,9 @@ from rffbench.methods.training.trainer import Trainer
 class Supervised(NetworkMethod):
     """Cross-entropy on the labelled windows alone."""
 
+    space: ClassVar[dict[str, object]] = NetworkMethod.space | {
+        "weight_decay": [0.0, 0.01, 0.1, 1.0],
+    }
     at_paper_budget: ClassVar[dict[str, object]] = NetworkMethod.at_paper_budget | {"lr": 1e-3}
 
     def train(self, trainer: Trainer) -> None:

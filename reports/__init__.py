@@ -1,1 +1,1 @@
-"""A frame of trials into statistics and tables."""
+"""A frame of trials into statistics, tables and figures."""

@@ -1,16 +1,12 @@
-"""Lay a leaderboard out as tables: methods down, and label counts across."""
+"""Lay a leaderboard's table out: methods down, and label counts across."""
 
-import json
 from collections.abc import Callable, Iterator
-from typing import Any
 
-import polars as pl
+from rffbench.reports.lines import Cell, Line, count_columns, lines_of, values
+from rffbench.reports.notes import notes_for
+from rffbench.reports.table import Table
 
-from rffbench.reports.leaderboard import TABLE
-from rffbench.reports.table import Table, published_note
-
-Cell = dict[str, Any]
-Line = dict[str, Cell]  # by label counts
+Text = Callable[[Cell], str]
 
 # Beside a single count there is room for more: heading, column, decimals, and what it means.
 _DETAILS = (
@@ -19,138 +15,106 @@ _DETAILS = (
     ("right", "pseudo_label_accuracy", 0, "Right: correct ones among those (%)."),
     ("seconds", "seconds", 1, ""),
 )
-# These stand in for them where a paper gives its own.
+# These stand at every count.
+_REJECTION = (
+    ("AUROC", "auroc", 3, "AUROC: of telling strangers' captures from known devices'."),
+    ("strangers", "strangers_rejected", 0, "Strangers and known: captures rejected (%),"),
+    ("known", "known_rejected", 0, "at a threshold that rejects 5% of the known on validation."),
+)
+# These stand in for the first where a paper gives its own.
 _SPREAD = (
     ("deviation", "std", 1, ""),
     ("max", "max", 1, "Deviation and max: over the seeds."),
 )
 
 
-def accuracy_tables(cells: pl.DataFrame) -> Iterator[Table]:
-    for group in cells.partition_by(*TABLE):
-        yield _table(group.to_dicts())
-
-
-def _table(cells: list[Cell]) -> Table:
-    lines = _lines(cells)
-    counts = list(dict.fromkeys(map(counts_text, cells)))
-    details = _SPREAD if _any(cells, "published_max") else _DETAILS
-    shown = [detail for detail in details if len(counts) == 1 and _any(cells, detail[1])]
-
-    columns: list[tuple[str, str, Callable[[Cell], str]]] = []  # heading, counts, text
-    for count in counts:
-        columns.append((count, count, _accuracy))
-        columns += [(heading, count, _figure(key, places)) for heading, key, places, _ in shown]
-        if any(_published(cell) for cell in cells if counts_text(cell) == count):
-            columns.append(("published", count, _published))
+def accuracy_table(cells: list[Cell]) -> Table:
+    lines, counts = lines_of(cells), count_columns(cells)
+    details = _SPREAD if values(cells, "published_max") else _DETAILS
+    offered = _REJECTION + (details if len(counts) == 1 else ())
+    shown = [detail for detail in offered if values(cells, detail[1])]
+    extra = [(heading, figure(key, places)) for heading, key, places, _ in shown]
+    columns = [
+        (heading, count, text)
+        for count, column in counts.items()
+        for heading, text in _columns(count, column, extra)
+    ]
     rows = [
-        [name, *(text(line[count]) if count in line else "" for _, count, text in columns)]
+        [
+            _marked(name, line),
+            *(text(line[count]) if count in line else "" for _, count, text in columns),
+        ]
         for name, line in lines.items()
     ]
     bold = {
         (row, column)
         for row, line in enumerate(lines.values())
         for column, (_, count, text) in enumerate(columns, start=1)
-        if text is _accuracy and count in line and line[count]["rank"] == 1
+        if text is _accuracy and count in line and line[count]["best"]
     }
-
-    notes = [" ".join([_legend(cells[0]), *filter(None, (detail[3] for detail in shown))])]
-    notes.append(_conditions(cells))
-    for name, line in lines.items():
-        for count, cell in line.items():
-            notes += _remarks(name if len(counts) == 1 else f"{name} at {count}", cell)
-    notes += dict.fromkeys(caveat for cell in cells for caveat in cell["caveats"].splitlines())
-    notes += {published_note(c["published_source"]) for c in cells if _published(c)}
-    title = "{dataset}: {score} accuracy (%), budget {budget}".format(**cells[0])
-    return Table(title, ["method", *(heading for heading, *_ in columns)], rows, bold, notes)
+    return Table(
+        title(cells[0], "{score} accuracy (%)".format(**cells[0])),
+        ["method", *(heading for heading, *_ in columns)],
+        rows,
+        bold,
+        notes_for(cells, [meaning for *_, meaning in shown if meaning]),
+        groups=[count for _, count, _ in columns],
+    )
 
 
-def _lines(cells: list[Cell]) -> dict[str, Line]:
-    """Named rows keep their order. Otherwise the best comes first, and the unranked last."""
-    lines: dict[str, Line] = {}
-    for cell in cells:
-        lines.setdefault(_name(cell, cells), {})[counts_text(cell)] = cell
-    if _any(cells, "row"):
-        return lines
-
-    def standing(name: str) -> tuple[int, float]:
-        ranks = [cell["rank"] for cell in lines[name].values() if cell["rank"]]
-        return len(lines[name]) - len(ranks), sum(ranks) / max(1, len(ranks))
-
-    return {name: lines[name] for name in sorted(lines, key=standing)}
+def title(cell: Cell, what: str) -> str:
+    variant = f" ({cell['variant']})" if cell["variant"] else ""
+    over = f"{cell['trials']} candidates" if cell["trials"] else "the whole grid"
+    tuned = "" if cell["trials"] is None else f", tuned over {over}"
+    return f"{cell['dataset']}{variant}: {what}, budget {cell['budget']}{tuned}"
 
 
-def _name(cell: Cell, cells: list[Cell]) -> str:
-    """Its row's name, and whatever else tells it from the rest of that row."""
-    row = [other for other in cells if other["row"] == cell["row"]]
-    parts = [cell["row"]] if cell["row"] else []
-    if not parts or len(_values(row, "method")) > 1:
-        parts.append(cell["method"])
-    backbone = cell["backbone"] if len(_values(row, "backbone")) > 1 else None
-    return ": ".join(parts) + (f" on {backbone}" if backbone else "")
+def figure(key: str, places: int) -> Text:
+    return lambda cell: "" if cell[key] is None else f"{cell[key]:.{places}f}"
 
 
-def _values(cells: list[Cell], key: str) -> list[Any]:
-    return list(dict.fromkeys(cell[key] for cell in cells if cell[key] is not None))
+def _columns(
+    count: str, cells: list[Cell], extra: list[tuple[str, Text]]
+) -> Iterator[tuple[str, Text]]:
+    if cells[0]["trials"] is not None:
+        yield from ((f"{count} default", _default), (f"{count} tuned", _accuracy))
+    else:
+        yield count, _accuracy
+    if any(cell["failures"] for cell in cells):
+        yield "failed", _failures
+    yield from extra
+    if any(map(_published, cells)):
+        yield "published", _published
 
 
-def _any(cells: list[Cell], key: str) -> bool:
-    return bool(_values(cells, key))
+def _marked(name: str, line: Line) -> str:
+    return f"{name} (ceiling)" if any(cell["ceiling"] for cell in line.values()) else name
 
 
-def counts_text(cell: Cell) -> str:
-    labels = "all" if cell["labels"] is None else cell["labels"]
-    return f"{labels} + {'rest' if cell['unlabeled'] is None else cell['unlabeled']}"
+def _mean(accuracy: float, interval: float | None, seeds: int) -> str:
+    return f"{accuracy:.1f}{'' if interval is None else f' ± {interval:.1f}'} ({seeds})"
 
 
 def _accuracy(cell: Cell) -> str:
     if cell["accuracy"] is None:
         return "skipped" if cell["skipped"] else "crashed"
-    interval = "" if cell["ci95"] is None else f" ± {cell['ci95']:.1f}"
-    mark = "† " if cell["unengaged"] or cell["failed"] else ""
-    return f"{mark}{cell['accuracy']:.1f}{interval} ({cell['seeds']})"
+    mark = "† " if cell["unengaged"] or cell["failed"] or cell["declined"] else ""
+    return mark + _mean(cell["accuracy"], cell["ci95"], cell["seeds"])
 
 
-def _figure(key: str, places: int) -> Callable[[Cell], str]:
-    return lambda cell: "" if cell[key] is None else f"{cell[key]:.{places}f}"
+def _default(cell: Cell) -> str:
+    if cell["default_accuracy"] is None:
+        return "" if cell["skipped"] else "crashed"
+    return _mean(cell["default_accuracy"], cell["default_ci95"], len(cell["default_per_seed"]))
+
+
+def _failures(cell: Cell) -> str:
+    return f"{cell['collapsed']} of {cell['seeds']}" if cell["seeds"] else ""
 
 
 def _published(cell: Cell) -> str:
-    """In words, since a paper's ± is seldom a 95% interval."""
-    parts = {"": "accuracy", "deviation ": "std", "max ": "max"}
+    """A deviation is named, since a ± elsewhere in the table is a 95% interval."""
+    parts = {"": "accuracy", " ± ": "error", ", deviation ": "std", ", max ": "max"}
     figures = {word: cell[f"published_{key}"] for word, key in parts.items()}
-    return ", ".join(f"{word}{value:.2f}" for word, value in figures.items() if value is not None)
-
-
-def _remarks(name: str, cell: Cell) -> Iterator[str]:
-    of = f"of {cell['seeds'] + cell['crashed']}"
-    if cell["skipped"]:
-        yield f"{name} was skipped: {cell['skipped']}."
-    if cell["unengaged"]:
-        yield f"† {name}: its unlabelled loss never engaged in {cell['unengaged']} {of} trials."
-    if cell["diverged"]:
-        yield f"† {name}: {cell['diverged']} {of} trials diverged, and score chance."
-    if cell["crashed"]:
-        yield f"† {name} is not ranked: {cell['crashed']} {of} trials crashed ({cell['cause']})."
-
-
-def _legend(cell: Cell) -> str:
-    return (
-        "Mean ± 95% interval (seeds), by labelled + unlabelled captures a device. "
-        f"Chance is {100 / cell['devices']:.1f}."
-    )
-
-
-def _conditions(cells: list[Cell]) -> str:
-    text = (
-        "Split: {split}, with {scored_captures:,} {score} captures. Selection: {selection}. "
-        "Window: {window} samples; {silence:.1f}% dropped as silence."
-    ).format(**cells[0])
-    if _any(cells, "row"):
-        text += f" Method: {', '.join(_values(cells, 'method'))}."
-    if backbones := _values(cells, "backbone"):
-        text += f" Backbone: {', '.join(backbones)}."
-    fixed = {f"{key}={value}" for cell in cells for key, value in json.loads(cell["fixed"]).items()}
-    if fixed:
-        text += f" Set: {', '.join(sorted(fixed))}."
-    return f"{text} {cells[0]['notes']}".strip()
+    text = "".join(f"{word}{value:.2f}" for word, value in figures.items() if value is not None)
+    return text.removeprefix(", ")

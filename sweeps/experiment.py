@@ -2,11 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from itertools import product
 from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+
+from rffbench.sweeps.space import Sampler, Space
 
 MOST_SEEDS = 1000
+MOST_TRIALS = 10_000
 
 
 def _each(value: object) -> list[object]:
@@ -15,6 +19,8 @@ def _each(value: object) -> list[object]:
 
 def _listed(value: object) -> list[object]:
     """One value, several, or several with commas between."""
+    if isinstance(value, Mapping) or any(isinstance(each, bool) for each in _each(value)):
+        raise ValueError("should be a name or a number, or a list of them")
     parts = [part for v in _each(value) for part in (v.split(",") if isinstance(v, str) else [v])]
     return [part.strip() if isinstance(part, str) else part for part in parts if part != ""]
 
@@ -25,7 +31,7 @@ def _dotted(value: object) -> object:
         return value
     flat: dict[str, object] = {}
     for key, inner in value.items():
-        nested = isinstance(inner, Mapping)
+        nested = isinstance(inner, Mapping) and inner and "." not in key
         flat |= {f"{key}.{name}": v for name, v in inner.items()} if nested else {key: inner}
     return flat
 
@@ -43,7 +49,23 @@ def _conditions(value: object) -> dict[str, list[str]]:
     return conditions
 
 
+def _pair(value: object) -> object:
+    if isinstance(value, str) and value.count("+") != 1:
+        raise ValueError("should be LABELS+UNLABELED, such as 10+100")
+    return [part.strip() for part in value.split("+")] if isinstance(value, str) else value
+
+
+def _no_truth_value(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("should be a number")
+    return value
+
+
 T = TypeVar("T")
+Number = Annotated[T, BeforeValidator(_no_truth_value)]
+Labels = Annotated[int, Field(ge=1)] | Literal["all"]
+Unlabeled = Annotated[int, Field(ge=0)] | Literal["all", "rest"]
+Pair = tuple[Labels | None, Unlabeled | None]  # None leaves the choice to the dataset
 Several = Annotated[list[T], BeforeValidator(_listed), Field(min_length=1)]
 Conditions = Annotated[
     dict[str, Annotated[list[str], Field(min_length=1)]], BeforeValidator(_conditions)
@@ -68,18 +90,34 @@ class Cells(_Strict):
     dataset: str = Field("pa-awgn", min_length=1)
     method: Several[str] | None = None
     backbone: Several[str] | None = None
-    labels: Several[Annotated[int, Field(ge=1)] | Literal["all"]] | None = None
-    unlabeled: Several[Annotated[int, Field(ge=0)] | Literal["all", "rest"]] | None = None
+    labels: Several[Labels] | None = None
+    unlabeled: Several[Unlabeled] | None = None
+    counts: Several[Annotated[Pair, BeforeValidator(_pair)]] | None = None  # in place of those two
     split_by: str | None = None
     test_on: Annotated[Conditions, Field(max_length=1)] = {}
     where: Conditions = {}
     set: Annotated[dict[str, Any], BeforeValidator(_dotted)] = {}
+
+    @model_validator(mode="after")
+    def _counted_once(self) -> Self:
+        if self.counts and (self.labels or self.unlabeled):
+            raise ValueError("counts replaces labels and unlabeled: give it, or them")
+        return self
+
+    @property
+    def pairs(self) -> list[Pair]:
+        unstated = [None]
+        return self.counts or list(product(self.labels or unstated, self.unlabeled or unstated))
 
     def overridden_by(self, other: "Cells") -> Self:
         """Whatever `other` states wins. Settings merge by key, and conditions by column."""
         stated = {name: getattr(other, name) for name in other.model_fields_set}
         if "split_by" in stated or "test_on" in stated:  # two ways to say one thing
             stated |= {"split_by": other.split_by, "test_on": other.test_on}
+        if other.counts:
+            stated |= {"labels": None, "unlabeled": None}
+        elif self.counts and (other.labels or other.unlabeled):
+            stated |= {"labels": None, "unlabeled": None, "counts": self._completed(other.pairs)}
         # A `train.lr` there also wins over a `proposal.lr` here.
         kept = {
             key: value
@@ -89,12 +127,20 @@ class Cells(_Strict):
         merged = {"set": kept | other.set, "where": self.where | other.where}
         return self.model_copy(update=stated | merged)
 
+    def _completed(self, pairs: list[Pair]) -> list[Pair]:
+        """A pair that lacks a count stands for those here that share its other one."""
+
+        def like(wanted: Pair) -> list[Pair]:
+            return [p for p in self.pairs if wanted in (p, (p[0], None), (None, p[1]))]
+
+        return [pair for wanted in pairs for pair in like(wanted) or [wanted]]
+
 
 class Row(Cells):
     """A named line of a table, which differs from its experiment in what it states."""
 
     name: str = Field(min_length=1)
-    batch: int | None = Field(None, ge=1, le=2**20)  # of windows, where sizes are measured
+    batch: Number[int] | None = Field(None, ge=1, le=2**20)  # of windows, where sizes are measured
 
 
 class Published(_Strict):
@@ -105,6 +151,7 @@ class Published(_Strict):
     unlabeled: int | Literal["all"] | None = None
     accuracy: float | None = None
     std: float | None = None
+    error: float | None = None  # a ± that the paper does not explain
     max: float | None = None
     parameters: float | None = None
     flops: float | None = None
@@ -113,10 +160,23 @@ class Published(_Strict):
 class Experiment(Cells):
     summary: str = ""
     measure: Literal["accuracy", "size"] = "accuracy"
-    seeds: int = Field(3, ge=1, le=MOST_SEEDS)
-    first_seed: int = Field(0, ge=0, le=2**31)
-    budget: int | str = "quick"
+    seeds: Number[int] = Field(3, ge=1, le=MOST_SEEDS)
+    first_seed: Number[int] = Field(0, ge=0, le=2**31)
+    budget: Number[int | str] = "quick"
     score: Literal["test", "validation"] = "test"
+    unknown: Number[int] = Field(0, ge=0)  # devices that are held out as strangers
+    failures: bool = False  # show how many trials diverged or scored under twice chance
+    trials: Number[Annotated[int, Field(ge=1, le=MOST_TRIALS)] | Literal["all"]] = 1
+    sampler: Sampler = "tpe"
+    tuning_seeds: Number[int] = Field(3, ge=1, le=MOST_SEEDS)
+    prune: bool = True
+    space: Annotated[Space, BeforeValidator(_dotted)] = {}
+    # One setting of the dataset or the scenario, whose values go across the table.
+    across: Annotated[
+        dict[Annotated[str, Field(pattern=r"^(dataset|scenario)\.")], Several[float]],
+        BeforeValidator(_dotted),
+        Field(max_length=1),
+    ] = {}
     rows: list[Row] = []
     published: list[Published] = []
     source: str = ""  # of the published figures
@@ -133,16 +193,24 @@ class Experiment(Cells):
     def seed_ids(self) -> range:
         return range(self.first_seed, self.first_seed + self.seeds)
 
+    @property
+    def tunes(self) -> bool:
+        return self.trials != 1
+
     def full_rows(self) -> list[Row]:
-        """Each row with what it inherits. An experiment without rows is one with no name."""
+        """Each row with what it inherits, at each value of `across`. A sole one has no name."""
         shared = {name: getattr(self, name) for name in Cells.model_fields}
         base = Row.model_construct(name="").model_copy(update=shared)
         # Another dataset has other columns.
         no_columns = base.model_copy(update={"split_by": None, "test_on": {}, "where": {}})
-        return [
+        rows = [
             (no_columns if "dataset" in row.model_fields_set else base).overridden_by(row)
             for row in self.rows
         ] or [base]
+        spans = [{k: v} for k, values in self.across.items() for v in values if k not in self.set]
+        return [
+            row.model_copy(update={"set": row.set | each}) for each in spans or [{}] for row in rows
+        ]
 
     def published_for(
         self, name: str, labels: int | None = None, unlabeled: int | None = None

@@ -8,6 +8,7 @@ from typing import Any
 
 import optuna
 from optuna.storages.journal import JournalFileBackend, JournalFileOpenLock, JournalStorage
+from optuna.trial import FrozenTrial
 
 
 class Studies:
@@ -27,16 +28,27 @@ class Studies:
 
         `value` is a validation accuracy. Without one, the candidate stays waiting.
         """
-        with _quiet():
-            study = self._open(name)
-            if [(trial.value, trial.user_attrs) for trial in study.trials] == [(value, links)]:
-                return
-            if study.trials:  # there are more seeds now, and a told candidate cannot change
-                optuna.delete_study(study_name=name, storage=self._storage)
-                study = self._open(name)
-            study.enqueue_trial({}, user_attrs=dict(links))
-            if value is not None:
-                study.tell(study.ask(), value)
+        study = self._open(name)
+        if [(trial.value, trial.user_attrs) for trial in study.trials] == [(value, links)]:
+            return
+        if study.trials:  # there are more seeds now
+            study = self._emptied(name)
+        study.enqueue_trial({}, user_attrs=dict(links))
+        if value is not None:
+            study.tell(study.ask(), value)
+
+    def record_candidates(self, name: str, candidates: list[FrozenTrial]) -> None:
+        """Make the study begin with these. It may hold more, from a longer search."""
+        study = self._open(name)
+        stored = study.get_trials(deepcopy=False)
+        if any(_essence(a) != _essence(b) for a, b in zip(stored, candidates, strict=False)):
+            study, stored = self._emptied(name), []  # one that crashed has now been trained
+        study.add_trials(candidates[len(stored) :])
+
+    def _emptied(self, name: str) -> optuna.Study:
+        """A candidate that has been told cannot change."""
+        optuna.delete_study(study_name=name, storage=self._storage)
+        return self._open(name)
 
     def _open(self, name: str) -> optuna.Study:
         return optuna.create_study(
@@ -44,8 +56,12 @@ class Studies:
         )
 
 
+def _essence(trial: FrozenTrial) -> tuple[object, ...]:
+    return trial.state, trial.value, trial.params, trial.user_attrs
+
+
 @contextmanager
-def _quiet() -> Iterator[None]:
+def quiet_optuna() -> Iterator[None]:
     verbosity = optuna.logging.get_verbosity()
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     try:

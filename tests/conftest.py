@@ -11,6 +11,7 @@ from rffbench.bench.store.folder import Folder
 from rffbench.methods.registry import METHODS
 
 torch.set_num_threads(1)
+os.environ["LOKY_MAX_CPU_COUNT"] = "1"  # a worker takes seconds to start, so a test asks for more
 
 
 def pytest_runtest_setup(item):

@@ -1,12 +1,15 @@
 import io
+import pkgutil
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
+import optuna
 import torch
 
 from rffbench.backbones.resnet1d import ResNet1d
+from rffbench.bench import Captures
 from rffbench.bench.planning.machine import choose_machine
 from rffbench.bench.planning.options import experiment_from
 from rffbench.bench.planning.plan import plan
@@ -14,8 +17,13 @@ from rffbench.bench.trials.run import run_trial
 from rffbench.datasets.readers.files import Files
 from rffbench.datasets.types import Signal, TrainingData
 from rffbench.methods.method import Context
+from rffbench.methods.network_method import NetworkMethod
+from rffbench.methods.registry import METHODS
 from rffbench.reports.formats import write_results
 
+NETWORK_METHODS = [
+    name for name, each in METHODS.items() if issubclass(pkgutil.resolve_name(each), NetworkMethod)
+]
 BENCH = str(Path(sys.executable).with_name("bench"))
 SMALL = {"dataset.length": 64, "dataset.size": 50}  # pa-awgn, quick to train on
 BRISK = {"backbone.width": 8, "train.batch_size": 8, "train.lr": 0.01}  # learns tones at once
@@ -42,6 +50,12 @@ def write_folder(root, counts=(10, 12, 15), length=2048):
 
 def open_files(path, **settings):
     return Files(path=str(path), **settings).open()
+
+
+def from_arrays(signals, devices, columns=None, **settings):
+    return open_files(
+        Captures(signals, devices, columns or {}).saved_under(Path("arrays")), **settings
+    )
 
 
 def all_windows(dataset):
@@ -84,8 +98,13 @@ def toy_context(**changes):
     return Context(**{"seed": 0, "budget": 400, "backbone": ResNet1d(width=4), **changes})
 
 
-def written(cells, style="table"):
-    write_results(cells, style, file := io.StringIO())
+def load_study(store, name):
+    journal = optuna.storages.journal.JournalFileBackend(str(Path(store, "optuna.journal")))
+    return optuna.load_study(study_name=name, storage=optuna.storages.JournalStorage(journal))
+
+
+def written(cells, style="table", **options):
+    write_results(cells, style, file := io.StringIO(), **options)
     return file.getvalue()
 
 

@@ -4,6 +4,7 @@ import os
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 
@@ -58,4 +59,26 @@ class Picky(Nearest):
         return "it needs a sample rate"
 
 
-PROBES = {"nearest": Nearest, "faulty": Faulty, "picky": Picky}
+@dataclass(frozen=True, kw_only=True)
+class Blurred(Nearest):
+    """Guesses on a share `blur` of the windows, so the least is the best. It crashes at `trap`."""
+
+    blur: float = 0.5
+    idle: int = 1
+    trap: int = -1
+
+    space: ClassVar = {"blur": {"low": 0.0, "high": 1.0}, "idle": [1, 2, 3]}
+
+    def fit(self, data, context):
+        if self.idle == self.trap and Path("fault").exists():
+            raise RuntimeError("trapped")
+        exact = super().fit(data, context).classifier
+
+        def classifier(windows):
+            luck = np.abs(windows[:, 0].real * 1e4) % 1  # a window's own, and all but uniform
+            return np.where(luck[:, None] < self.blur, np.eye(data.devices)[0], exact(windows))
+
+        return Fit(classifier=classifier)
+
+
+PROBES = {"nearest": Nearest, "faulty": Faulty, "picky": Picky, "blurred": Blurred}

@@ -9,6 +9,7 @@ import torch
 from torch.nn import functional
 
 from rffbench.backbones import imagenet
+from rffbench.backbones.complex_cnn import ComplexConvolution
 from rffbench.backbones.inputs import GridImage
 from rffbench.backbones.registry import BACKBONES
 from rffbench.backbones.resnet1d import ResNet1d
@@ -41,6 +42,18 @@ def test_features_of_any_window(name):
     for shape in (shape for kind in backbone.kinds for shape in SHAPES[kind]):
         network, features = backbone.build(shape)
         assert network(torch.randn(3, *shape, dtype=torch.complex64)).shape == (3, features)
+
+
+def test_a_complex_convolution_is_numpys():
+    layer, signals = ComplexConvolution(2, 3, 5), torch.randn(2, 40, dtype=torch.complex64)
+    maps = torch.view_as_real(signals).permute(0, 2, 1).reshape(1, 4, 1, 40)
+    real, imaginary = layer(maps).detach().reshape(3, 2, 40).unbind(1)
+    kernels = torch.complex(*layer.parts.detach()).reshape(3, 2, 5).flip(-1)
+    expected = [
+        sum(np.convolve(*pair, "same") for pair in zip(signals, each, strict=True))
+        for each in kernels
+    ]
+    np.testing.assert_allclose(torch.complex(real, imaginary), expected, atol=1e-5)
 
 
 def test_every_convolution_gets_channels_last():

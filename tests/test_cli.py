@@ -136,7 +136,8 @@ def test_list_names_every_setting_with_its_default_in_any_locale(monkeypatch):
     ("module", "heavy"),
     [
         ("rffbench.bench.cli", {"torch", "numpy", "mlflow", "polars"}),
-        ("rffbench.bench.api", {"mlflow", "optuna"}),
+        ("rffbench.bench.api.reading", {"mlflow", "optuna", "torch", "matplotlib"}),
+        ("rffbench.bench.api.training", {"mlflow", "optuna"}),
         ("rffbench.bench.workers.process", {"mlflow", "optuna", "polars", "typer", "pydantic"}),
     ],
 )

@@ -8,8 +8,8 @@ import pytest
 from helpers import planned, result_of, written
 
 from rffbench import bench
+from rffbench.bench.planning.experiment_file import read_experiment
 from rffbench.bench.trials.run import run_trial
-from rffbench.methods.registry import METHODS
 from rffbench.sweeps.experiment import Experiment
 from rffbench.sweeps.registry import EXPERIMENTS
 
@@ -47,8 +47,52 @@ def test_table2s_rows_train(row):
     assert result.metrics.get("engaged") == (1 if "pretrained" in entry.facts["row"] else None)
 
 
-@pytest.mark.parametrize("name", METHODS)
-def test_every_method_runs_on_grids(name):
+@pytest.mark.parametrize("name", ["table3", *(f"fig{number}" for number in range(10, 16))])
+def test_each_consistency_experiment_runs_at_smoke(name, store):
+    options = {"budget": "smoke", "seeds": 1, "store": store, "workers": 1}
+    options |= {"counts": "10+100" if name == "table3" else "10+20"}
+    options |= {"settings": {"dataset.length": 64, "dataset.size": 200}}
+    options |= {"trials": 3, "tuning_seeds": 1} if name == "fig12" else {}
+    cells = bench.run(name, **options)
+    assert cells["seeds"].to_list() == [1] * len(cells)
+    assert len(cells) == (len(read_experiment(name).rows) or {"table3": 4, "fig12": 1}[name])
+    assert bench.report(name, **options)["run_ids"].sort().equals(cells["run_ids"].sort())
+    assert ("71.53 ± 1.32" in written(cells)) == (name == "table3")
+    assert bool(re.search(r"  [01] of 1 ", written(cells))) == (name in ("fig13", "fig15"))
+
+
+def test_table3_has_the_papers_36_cells_each_with_its_figure():
+    entries = planned(experiment="table3", budget="paper")
+    assert len(entries) == 36
+    assert all(entry.facts["published_accuracy"] and entry.trials for entry in entries)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("trails = 4", "unknown key 'trails': did you mean trials"),
+        ('trials = "many"', "trials = 'many': should be a valid integer"),
+        ('sampler = "tpee"', "sampler = 'tpee': should be 'tpe'"),
+        ('counts = ["10"]', "counts = '10': should be LABELS"),
+        ("space.proposal.tau = []", "space.proposal.tau: is empty"),
+        ("space.proposal.tau = { low = 0.9, high = 0.5 }", "space.proposal.tau: is an empty range"),
+        ("space.proposal.tau = { low = 0.1, high = 1, lg = true }", "tau: unknown key 'lg'"),
+        ("space.proposal.tau = { low = 0, high = 1, log = true }", "low must be over 0"),
+        ("space.proposal.tau = [0.5, 7]", "space.proposal.tau=7: should be less"),
+        ('space.proposal.tau = "wide"', "space.proposal.tau: should be a list"),
+        ("space.proposal.tua = [0.5]", "unknown setting 'proposal.tua': did you mean"),
+        ("space.dataset.snr_db = [5]", "only a method's and a backbone's"),
+    ],
+)
+def test_a_bad_sweep_file_is_refused_by_file_and_key(text, message):
+    Path("mine.toml").write_text(text)
+    with pytest.raises(bench.InputError, match=f"^mine.toml: .*{re.escape(message)}"):
+        bench.sweep("mine.toml")
+    assert not Path("bench-runs").exists()
+
+
+@pytest.mark.parametrize("name", ["proposal", "auto"])  # test_models has the others on grids
+def test_a_trial_runs_on_grids(name):
     assert result_of(method=name, **FEW_PHONES).outcome == "finished"
 
 
@@ -167,3 +211,24 @@ def test_what_a_row_inherits():
     assert (rule.test_on, rule.where) == ({}, {"town": ["Paris, FR"], "day": ["2026-01-02"]})
     assert (rate.test_on, rate.set) == ({"site": ["a"]}, {"train.lr": 1})
     assert (data.test_on, data.where, data.set) == ({}, {}, {"proposal.lr": 2})
+
+
+def test_a_setting_goes_across_and_the_oracle_is_a_marked_ceiling(store, with_probes):
+    options = {"method": "nearest,oracle", "counts": "2+2", "seeds": 1, "store": store}
+    options |= {"settings": {"dataset.size": 50}}
+    cells = bench.run("snr", workers=1, **options)
+    oracle = cells.filter(method="oracle")
+    assert oracle["at"].to_list() == [0, 6, 12, 18, 24]
+    assert oracle["accuracy"][0] < 90 < 98 < oracle["accuracy"][-1]
+    assert (oracle["rank"].null_count(), set(cells.filter(method="nearest")["rank"])) == (5, {1})
+    header, _, _, ceiling = written(cells).splitlines()[1:5]
+    assert header.split() == ["method", *(f"snr_db={snr}" for snr in oracle["at"].cast(int))]
+    assert ceiling.startswith("oracle (ceiling)")
+    assert written(bench.report("snr", out="out", **options)) == written(cells)
+    assert Path("out/figures/1-accuracy-setting.pdf").exists()
+
+
+def test_files_have_no_oracle_and_the_table_says_so(store, folder):
+    cells = bench.run(dataset=folder, method="oracle", seeds=1, store=store)
+    assert "oracle was skipped: only a simulator has an oracle" in written(cells)
+    assert (cells["failed"][0], cells["accuracy"][0]) == (0, None)

@@ -9,8 +9,10 @@ from helpers import toy_context, toy_data
 
 from rffbench.methods.augmented import Augmented
 from rffbench.methods.contrastive import Contrastive, info_nce
+from rffbench.methods.dcr import Dcr
 from rffbench.methods.e3sgan import E3sgan
 from rffbench.methods.fixmatch import FixMatch
+from rffbench.methods.freematch import FreeMatch
 from rffbench.methods.proposal import Proposal
 from rffbench.methods.ssrcnn import Ssrcnn
 from rffbench.methods.supervised import Supervised
@@ -237,3 +239,56 @@ def test_contrastive_pretrains_on_all_windows_then_fine_tunes():
     expected = literal_info_nce(spy.output(clean).features, spy.output(augmented).features, 0.2)
     assert_same(losses, {"unlabeled": expected}, spy)
     assert_same(fine_tune(6), {"supervised": spy.supervised("none", 6)[0]}, spy)
+
+
+def test_freematch():
+    spy = Spy(FreeMatch(momentum=0.15))
+    spy.sharpen(spy.network(spy.unlabeled).logits)
+    tau, usual, shares = 1 / 3, torch.ones(3) / 3, torch.ones(3) / 3
+    for decay in (0.1, 0.15, 0.15):  # the first step's is capped
+        losses = spy.losses(3)
+        weak, strong = (
+            spy.output(spy.view(name, 21)[1]).logits for name in ("rotate", "composite")
+        )
+        beliefs = list(map(softmax, weak))
+        tau = decay * tau + (1 - decay) * mean(p.max() for p in beliefs)
+        usual = decay * usual + (1 - decay) * mean(beliefs)
+        shares = decay * shares + (1 - decay) * mean(torch.eye(3)[p.argmax()] for p in beliefs)
+        kept = [
+            (p, logits)
+            for p, logits in zip(beliefs, strong, strict=True)
+            if p.max() >= tau * usual[p.argmax()] / usual.max()
+        ]
+        assert 0 < len(kept) < 21
+        votes = mean(torch.eye(3)[logits.argmax()] for _, logits in kept)
+        now = (mean(softmax(logits) for _, logits in kept) / votes.clamp(1e-9))[votes > 0]
+        target = usual / shares / (usual / shares).sum()
+        expected = {
+            "supervised": spy.supervised("rotate", 3)[0],
+            "unlabeled": sum(entropy(logits, p.argmax()) for p, logits in kept) / 21,
+            "fairness": 0.01 * (target[votes > 0] * (now / now.sum()).log()).sum(),
+        }
+        assert_same(losses, expected, spy)
+
+
+def test_dcr():
+    spy = Spy(Dcr(threshold=0.8))
+    spy.sharpen(spy.network(spy.unlabeled).logits)
+    (centers,) = spy.extra
+    centers.data.normal_()
+    losses = spy.losses(5)
+    (turned, labeled), (cut, strong), (whole, weak) = spy.passes
+    devices = [spy.targets[row] for row in rows(turned[:5], spy.labeled)] * 4
+    for batch in (turned, whole):
+        torch.testing.assert_close(batch[5:], 1j * batch[:-5])
+    assert 0 < (cut == 0).sum(dim=1).max() <= 32
+    assert torch.equal(cut[cut != 0], whole[cut != 0])
+    pairs = zip(map(softmax, weak.logits), strong.logits, strict=True)
+    terms = [entropy(logits, p.argmax()) for p, logits in pairs if p.max() >= 0.8]
+    pulls = zip(labeled.features, devices, strict=True)
+    expected = {
+        "supervised": mean(map(entropy, labeled.logits, devices)),
+        "center": 0.001 * mean(((f / f.norm() - centers[y]) ** 2).sum() / 2 for f, y in pulls),
+        "unlabeled": sum(terms) / 20,
+    }
+    assert_same(losses, expected, spy)

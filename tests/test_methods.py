@@ -1,4 +1,4 @@
-"""What holds for every method, and for the loop that they share."""
+"""What holds for every method that trains a network, and for the loop that they share."""
 
 import pkgutil
 from collections import Counter
@@ -6,7 +6,7 @@ from collections import Counter
 import numpy as np
 import pytest
 import torch
-from helpers import BRISK, SMALL, essence, result_of, toy_context, toy_data
+from helpers import BRISK, NETWORK_METHODS, SMALL, essence, result_of, toy_context, toy_data
 from torch.fx.experimental import _config as fx_config
 
 from rffbench.backbones.registry import BACKBONES
@@ -19,7 +19,7 @@ from rffbench.methods.training.recipe import Recipe
 from rffbench.methods.training.sampling import Deck, balanced
 from rffbench.methods.training.trainer import Trainer
 
-every_method = pytest.mark.parametrize("name", METHODS)
+every_method = pytest.mark.parametrize("name", NETWORK_METHODS)
 
 
 def build(name, **settings):
@@ -66,7 +66,8 @@ def test_shared_settings_reach_it(name):
         return build(name, **settings).fit(data, toy_context()).classifier(data.labeled).tolist()
 
     data = toy_data()
-    changes = {"optimizer": "sgd", "schedule": "constant", "augment": "flip", "ema": 0.1, "tta": 1}
+    changes = {"optimizer": "sgd", "schedule": "constant", "augment": "flip", "ema": 0.1}
+    changes["tta"] = not build(name).tta
     for key, value in changes.items():
         assert outputs(**{key: value}) != outputs(), key
 

@@ -7,7 +7,7 @@ from helpers import planned, write_folder
 import rffbench.methods
 from rffbench import bench
 from rffbench.bench.planning.machine import choose_machine
-from rffbench.methods.registry import METHODS
+from rffbench.methods.registry import METHODS, ON_REQUEST
 
 
 def test_the_bare_run_is_the_demonstration():
@@ -15,6 +15,7 @@ def test_the_bare_run_is_the_demonstration():
     assert {entry.name.partition(" ")[2] for entry in entries} == {
         "10 + 100, resnet1d-slim, pa-awgn, quick"
     }
+    assert [entry.cell.method.name for entry in entries] == [*list(METHODS)[:6], "auto"]
     assert {(entry.cell.budget, entry.seeds) for entry in entries} == {(30_000, range(3))}
 
 
@@ -88,7 +89,7 @@ def test_without_labels_the_data_choose(tmp_path, counts, labels):
 def test_bad_options_are_refused_before_a_store_is_made(options, message, folder, tmp_path):
     with pytest.raises(bench.InputError, match=re.escape(message)):
         bench.run(**options)
-    assert not (tmp_path / "bench-runs").exists()
+    assert {path.name for path in tmp_path.glob("bench-runs/*")} <= {"cache"}
 
 
 def test_validation_cannot_be_scored_where_a_device_has_none(tmp_path):
@@ -117,7 +118,9 @@ def test_gpus_are_the_default_where_there_are_any(capability, precision, monkeyp
 
 def test_words_that_the_tables_use_are_understood():
     entries = planned(method="all", unlabeled="rest", set={"dataset.modulation": "8PSK"})
-    assert [entry.cell.method.name for entry in entries] == list(METHODS)
+    assert [entry.cell.method.name for entry in entries] == [
+        m for m in METHODS if m not in ON_REQUEST
+    ]
     assert (entries[0].cell.unlabeled, entries[0].cell.settings["dataset.modulation"]) == (
         None,
         "8psk",

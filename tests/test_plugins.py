@@ -1,13 +1,14 @@
 import re
 import shlex
+from contextlib import closing
 from pathlib import Path
 
 import pytest
-from helpers import SMALL, command, planned, result_of
+from helpers import SMALL, command, load_study, planned, result_of
 
 from rffbench import bench
 from rffbench.bench.planning.machine import choose_machine
-from rffbench.bench.workers.pool import train
+from rffbench.bench.workers.pool import Pool
 
 MANUAL = (Path(__file__).parents[1] / "docs" / "plugins.md").read_text()
 
@@ -92,8 +93,14 @@ def test_the_manuals_method_runs_as_written(store):
     assert re.search(r"\nMinimumEntropy +\d+\.\d \(1\)", done.stdout)
     assert "Set: MinimumEntropy.weight=0.3" in done.stdout
 
+    method, options = "entropy.py:MinimumEntropy", {"seeds": 1, "store": store, "trials": 2}
+    tuned = bench.sweep(method=method, budget=200, tuning_seeds=1, settings=SMALL, **options)
+    assert "MinimumEntropy.weight" in load_study(store, tuned["study"][0]).trials[1].params
+    Path("entropy.py").write_text("raise SystemExit")  # a report runs no plug-in
+    assert bench.report(method=method, **options)["run_ids"].equals(tuned["run_ids"])
 
-def test_a_dataset_a_backbone_and_a_method_with_a_teacher_a_head_and_state():
+
+def test_a_dataset_a_backbone_and_a_method_with_a_teacher_a_head_and_state(store):
     Path("lab").mkdir()
     Path("lab/mine.py").write_text(EVERYTHING)
     Path("lab/mine.toml").write_text(
@@ -105,6 +112,14 @@ def test_a_dataset_a_backbone_and_a_method_with_a_teacher_a_head_and_state():
     names = ("test_accuracy", "pseudo_label_accuracy", "windows", "engaged")
     assert [result.metrics[name] for name in names] == [100, 100, 3200, 1]
     assert result.curves["head"][0][1] != result.curves["head"][-1][1]
+
+    options = {"budget": 200, "seeds": 1, "trials": 2, "store": store}
+    tuned = bench.sweep("lab/mine.toml", tuning_seeds=1, **options)
+    reported = bench.report("lab/mine.toml", **options)
+    assert reported.select("dataset", "method", "backbone").rows() == [
+        ("Levels", "Taught", "Dense")
+    ]
+    assert reported["run_ids"].equals(tuned["run_ids"])
 
 
 def test_an_entry_point_is_listed_and_runs_only_when_named(tmp_path, monkeypatch):
@@ -148,10 +163,11 @@ def test_an_edit_during_a_run_is_never_filed_under_the_old_key_even_once_it_is_u
     Path("scale.py").write_text("SCALE = 1")
     (entry,) = planned(method="tuned.py:Tuned", seeds=3, set=SMALL)
     Path("scale.py").write_text("SCALE = 22")
-    results = train(entry.trials, choose_machine("cpu", 1, {}), lambda _: None)
-    assert "code was edited" in next(results)[1].cause
-    Path("scale.py").write_text("SCALE = 1")
-    assert list(results)[-1][1].outcome == "finished"
+    with closing(Pool(choose_machine("cpu", 1, {}))) as pool:
+        results = pool.run(entry.trials)
+        assert "code was edited" in next(results)[1].cause
+        Path("scale.py").write_text("SCALE = 1")
+        assert list(results)[-1][1].outcome == "finished"
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ import pytest
 import torch
 from helpers import (
     BRISK,
+    NETWORK_METHODS,
     SMALL,
     all_windows,
     essence,
@@ -28,6 +29,7 @@ from scipy import stats
 
 from rffbench import bench
 from rffbench.bench.trials.data import Windows, split_for
+from rffbench.bench.trials.guesses import pooled
 from rffbench.bench.trials.scoring import score, score_pseudo_labels
 from rffbench.datasets.dataset import Dataset
 from rffbench.datasets.split import SplitRule, deal, select
@@ -35,7 +37,7 @@ from rffbench.datasets.types import Signal
 from rffbench.methods.registry import METHODS
 from rffbench.methods.training.trainer import Trainer
 
-BUILT_IN = list(METHODS)
+BUILT_IN = [*NETWORK_METHODS, "features", "auto"]  # demodfit declines these toy signals
 pytestmark = pytest.mark.usefixtures("with_probes")
 
 
@@ -111,7 +113,7 @@ def test_3_the_stated_labels_are_all_that_training_uses(folder):
     (entry,) = planned(method="proposal", dataset=str(folder), labels=2)
     files, rng = sorted(folder.glob("*/*")), np.random.default_rng(0)
     for capture in split_for(open_files(folder), entry.trials[0]).validation:
-        noise(rng, 2048).tofile(files[capture])
+        tone(rng, 3, 2048).tofile(files[capture])
     after = result_of(method="proposal", dataset=str(folder), labels=2, budget=1000)
     assert after.metrics["validation_accuracy"] != before.metrics["validation_accuracy"]
     assert (after.curves, after.confusion["test"]) == (before.curves, before.confusion["test"])
@@ -143,7 +145,7 @@ def test_4_a_seed_gives_every_method_the_same_data_and_first_weights(monkeypatch
         trainer.forward(trainer.labeled)
 
     monkeypatch.setattr(Trainer, "run", stop_at_the_start)
-    for name in BUILT_IN:
+    for name in NETWORK_METHODS:
         result_of(method=name, set=SMALL)
     assert all(start == starts[0] for start in starts)
     result_of(method="supervised", set=SMALL, first_seed=1)
@@ -212,9 +214,10 @@ def test_6_an_unlabeled_loss_that_never_engaged_is_marked(store):
 
 def test_6_accuracy_is_averaged_over_devices():
     probabilities = np.array([[0.6, 0.4], [0.6, 0.4], [0.0, 1.0], [0.3, 0.7]])
-    scored = score(probabilities, Windows(None, np.array([5, 5, 5, 9]), np.array([0, 0, 0, 1])))
+    windows = Windows(None, np.array([0, 0, 0, 1]), np.array([0, 0, 0, 1]))
+    scored = score(pooled(probabilities, windows.captures), windows, [0, 1], catalogue([1, 1]))
     assert scored.accuracy == pytest.approx((200 / 3 + 100) / 2)
-    assert (scored.capture_accuracy, scored.confusion) == (50, [[2, 1], [0, 1]])
+    assert (scored.capture_accuracy, scored.confusion.tolist()) == (50, [[2, 1, 0], [0, 1, 0]])
     pseudo = score_pseudo_labels(np.array([0, 1, 1, -1]), hidden=np.array([0, 0, -1, 1]))
     assert pseudo == {"accepted": 75, "pseudo_label_accuracy": 50}
 

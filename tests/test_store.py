@@ -4,9 +4,8 @@ import shutil
 from pathlib import Path
 
 import numpy as np
-import optuna
 import pytest
-from helpers import SMALL, planned, tone, written
+from helpers import SMALL, load_study, planned, tone, written
 
 from rffbench import bench
 from rffbench.bench.store.database import connect
@@ -18,9 +17,7 @@ pytestmark = pytest.mark.usefixtures("with_probes")
 
 
 def only_candidate(store, study):
-    journal = optuna.storages.journal.JournalFileBackend(str(store / "optuna.journal"))
-    storage = optuna.storages.JournalStorage(journal)
-    (candidate,) = optuna.load_study(study_name=study, storage=storage).trials
+    (candidate,) = load_study(store, study).trials
     return candidate
 
 
@@ -107,7 +104,7 @@ def test_an_edit_during_a_run_is_never_filed_under_the_old_key(folder, monkeypat
     (folder / "radio0" / "00.cf32").unlink()
     assert "changed after this run began" in run_trial(trial).cause
     (trial,) = planned(method="nearest", dataset=str(folder))[0].trials
-    monkeypatch.setattr(code, "_RUNNER", "rffbench.bench.api")
+    monkeypatch.setattr(code, "_RUNNER", "rffbench.bench.api.training")
     assert "code was edited" in run_trial(trial).cause
 
 

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 from rffbench.bench.errors import InputError, first_problem, unknown
 from rffbench.bench.paths import user_path
 from rffbench.bench.planning.lookup import names_a_file, registered
+from rffbench.bench.planning.search import dimension_problem
 from rffbench.sweeps.experiment import Cells, Experiment, Published, Row
 from rffbench.sweeps.registry import EXPERIMENTS
 
@@ -38,12 +39,18 @@ def read_experiment(name: str) -> Experiment:
 
 def _describe(error: ValidationError) -> str:
     problem, cause = first_problem(error)
+    if not problem["loc"]:
+        return cause
     key, *inner = problem["loc"]
+    if key == "space" and inner:
+        return f"space.{dimension_problem(inner, problem, cause)}"
     model: type[BaseModel] = Experiment
     place = ""
     if key in ("rows", "published") and len(inner) > 1:
         model, place = (Row if key == "rows" else Published), f"entry {inner[0] + 1} of {key}: "
         key = inner[1]
+    elif key == "rows" and inner:
+        return f"entry {inner[0] + 1} of rows: {cause}"
     if problem["type"] == "extra_forbidden":
         return f"{place}{unknown('key', key, model.model_fields)}"
     if problem["type"] == "missing":

@@ -9,6 +9,7 @@ from rffbench.backbones.registry import BACKBONES
 from rffbench.bench.errors import InputError, unknown
 from rffbench.bench.paths import user_path
 from rffbench.bench.planning.loading import load
+from rffbench.bench.trials.oracle import ORACLE
 from rffbench.datasets.readers.recording import readable
 from rffbench.datasets.registry import DATASETS, FILES
 from rffbench.methods.registry import METHODS
@@ -26,7 +27,8 @@ _NEEDS = {"dataset": ["open"], "method": ["fit", "objection"], "backbone": ["bui
 def registered(kind: Kind) -> dict[str, str]:
     """Names and their references. An entry point cannot replace a built-in one."""
     installed = {point.name: point.value for point in entry_points(group=f"rffbench.{kind}s")}
-    return BUILT_IN[kind] | installed | BUILT_IN[kind]
+    ours = BUILT_IN[kind] | (ORACLE if kind == "method" else {})
+    return ours | installed | ours
 
 
 def names_a_file(name: str) -> bool:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 from rffbench.backbones.registry import BACKBONES, DEFAULTS
 from rffbench.bench.errors import InputError, unknown
@@ -11,7 +12,7 @@ from rffbench.bench.planning.budget import Budget
 from rffbench.bench.planning.lookup import Kind
 from rffbench.bench.trials.spec import Component
 from rffbench.datasets.dataset import Dataset
-from rffbench.methods.registry import METHODS
+from rffbench.methods.registry import METHODS, ON_REQUEST, USUAL
 from rffbench.sweeps.experiment import Experiment, Row
 
 
@@ -24,7 +25,9 @@ class ResolvedRow:
     backbones: list[Component]
 
 
-def resolve_rows(experiment: Experiment, budget: Budget) -> list[ResolvedRow]:
+def resolve_rows(
+    experiment: Experiment, budget: Budget, cache: Path | None = None
+) -> list[ResolvedRow]:
     rows = experiment.full_rows()
     # A dataset may be slow to open, so what can be checked without it comes first.
     methods = [
@@ -33,7 +36,7 @@ def resolve_rows(experiment: Experiment, budget: Budget) -> list[ResolvedRow]:
     ]
     given = {key: value for row in rows for key, value in row.set.items()}
     components.check_settings(given, [named for row in rows for named in _named(row)])
-    sources = [components.dataset_component(row.dataset, row.set, budget) for row in rows]
+    sources = [components.dataset_component(row.dataset, row.set, budget, cache) for row in rows]
 
     opened: dict[str, Dataset] = {}
     resolved = []
@@ -62,7 +65,7 @@ def _check_effect(keys: Iterable[str], rows: list[ResolvedRow], place: str) -> N
     used += [(group, m) for row in rows for m in row.methods for group in ("train", m.name)]
     effective = {f"{group}.{name}" for group, component in used for name in component.settings}
     for key in keys:
-        if key not in effective and not key.startswith("hardware."):
+        if key not in effective and not key.startswith(("hardware.", "scenario.")):
             names = ", ".join(dict.fromkeys(component.name for _, component in used))
             raise InputError(f"{key} has no effect on {place}, which uses {names}")
 
@@ -90,4 +93,5 @@ def _named(row: Row) -> Iterator[tuple[Kind, str]]:
 
 
 def _method_names(row: Row) -> list[str]:
-    return list(METHODS) if row.method is None or row.method == ["all"] else row.method
+    every = [name for name in METHODS if name not in ON_REQUEST]
+    return [name for each in row.method or USUAL for name in (every if each == "all" else [each])]

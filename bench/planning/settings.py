@@ -30,6 +30,8 @@ class Setting:
             return None
         if isinstance(value, str) and value.lower() in self.choices:
             return value.lower()
+        if isinstance(value, bool) and bool not in (self.annotation, *get_args(self.annotation)):
+            raise InputError(f"{key}={str(value).lower()}: is no switch, so it needs a value")
         bounds = Field(**{name: self.metadata[name] for name in _BOUNDS if name in self.metadata})
         bounded: Any = Annotated[self.annotation, bounds]
         adapter = TypeAdapter(bounded, config=ConfigDict(allow_inf_nan=False))

@@ -9,9 +9,7 @@ from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
 
 from rffbench.bench.errors import InputError
-from rffbench.bench.store.folder import Folder, sqlite_uri
-
-EXPERIMENT = "rffbench"
+from rffbench.bench.store.folder import EXPERIMENT, Folder, sqlite_uri
 
 
 def connect(folder: Folder) -> tuple[MlflowClient, str]:

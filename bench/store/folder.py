@@ -14,6 +14,7 @@ from rffbench.bench.errors import InputError
 from rffbench.bench.paths import user_path
 
 FORMAT = 1
+EXPERIMENT = "rffbench"  # in MLflow
 
 
 def sqlite_uri(database: Path) -> str:
@@ -42,8 +43,21 @@ class Folder:
         return self.root / "optuna.journal"
 
     @property
+    def cache(self) -> Path:
+        return self.root / "cache"
+
+    @property
+    def arrays(self) -> Path:
+        return self.root / "arrays"
+
+    @property
     def marker(self) -> Path:
         return self.root / "store.json"
+
+    def check_readable(self) -> None:
+        if not self.database.is_file():
+            raise InputError(f"store {self.root}: holds no runs; `bench run` makes some")
+        self.check_format()
 
     def check_format(self) -> None:
         try:
@@ -56,15 +70,21 @@ class Folder:
                 "upgrade rffbench"
             )
 
+    def check_writable(self) -> None:
+        try:
+            self.artifacts.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"store {self.root}: cannot be written: {error.strerror}") from error
+        for path in (self.root, self.artifacts, self.database, self.journal):
+            if path.exists() and not os.access(path, os.W_OK):
+                raise InputError(f"store {self.root}: cannot be written: {path} is read-only")
+
     @contextmanager
     def writing(self, say: Callable[[str], None]) -> Iterator[None]:
         """Create the folder if need be, and be its only writer."""
+        self.check_writable()
         lock = FileLock(self.root / "lock")
         try:
-            self.artifacts.mkdir(parents=True, exist_ok=True)
-            for path in (self.root, self.artifacts, self.database, self.journal):
-                if path.exists() and not os.access(path, os.W_OK):
-                    raise InputError(f"store {self.root}: cannot be written: {path} is read-only")
             try:
                 lock.acquire(blocking=False)
             except Timeout:

@@ -1,20 +1,24 @@
-"""Trials as MLflow runs, each under the parent run of its cell."""
+"""Write MLflow runs: each trial under the run of its cell, or of its candidate in a sweep."""
 
 import json
 import time
-from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable
+from dataclasses import asdict
 from statistics import fmean
+from typing import Any
 
-from mlflow.entities import Metric, Param, Run
+from mlflow.entities import Metric, Param, RunTag
 
-from rffbench.bench.planning.plan import Entry
+from rffbench.bench.planning.entry import Entry
 from rffbench.bench.store.database import connect
 from rffbench.bench.store.folder import Folder
+from rffbench.bench.store.records import Record, read_tagged
 from rffbench.bench.trials.result import Result
-from rffbench.bench.trials.spec import Cell
+from rffbench.bench.trials.spec import Trial
 from rffbench.reports.text import printable
+from rffbench.sweeps.search import Candidate
 
+_STATUS = {"complete": "FINISHED", "pruned": "KILLED", "failed": "FAILED"}
 _FACTS = (
     "dataset",
     "method",
@@ -26,17 +30,8 @@ _FACTS = (
     "window",
     "silence",
     "devices",
+    "unknown",
 )
-
-
-@dataclass(frozen=True)
-class Logged:
-    """A trial, as the store has it."""
-
-    run_id: str
-    outcome: str
-    metrics: dict[str, float]
-    cause: str | None  # of a crash
 
 
 class Runs:
@@ -44,34 +39,30 @@ class Runs:
 
     def __init__(self, folder: Folder) -> None:
         self._client, self._experiment = connect(folder)
-        self._parents: dict[str, str] = {}
-        for orphan in list(self._search("attributes.status = 'RUNNING' and tags.cell != ''")):
+        query = "attributes.status = 'RUNNING' and tags.kind != '' and tags.cell != ''"
+        for orphan in self._client.search_runs([self._experiment], query):
             self._client.set_terminated(orphan.info.run_id, "KILLED")
+        parents = read_tagged(folder, "kind", ["cell", "sweep", "candidate"])
+        self._parents = {_identity(run.tags): run.run_id for run in parents if run.params}
+        self._candidates = {run.run_id: run.tags.get("mlflow_runs") for run in parents}
 
-    def trials(self, cell: Cell) -> dict[int, Logged]:
-        """Each seed's latest attempt."""
-        found = {}
-        for run in self._search(f"tags.cell = '{cell.key}' and tags.kind = 'trial'"):
-            if run.info.status in ("FINISHED", "FAILED") and "outcome" in run.data.tags:
-                tags = run.data.tags
-                found[int(run.data.params["seed"])] = Logged(
-                    run.info.run_id, tags["outcome"], run.data.metrics, tags.get("cause")
-                )
-        return found
-
-    def log(self, entry: Entry, seed: int, result: Result) -> None:
+    def log(self, entry: Entry, trial: Trial, result: Result) -> None:
         """The run counts only once it is terminated, so an interruption loses just this trial."""
+        parent = self._parent("candidate" if trial.tunes else "cell", entry, result.started)
         tags = {"kind": "trial", "cell": entry.cell.key, "outcome": result.outcome}
-        tags |= {"mlflow.parentRunId": self.parent(entry, result.started), **result.environment}
-        tags |= {"cause": result.cause[:1000]} if result.error else {}
-        run = self._create(f"{entry.cell.method.name} seed {seed}", tags, result.started)
+        tags |= {"mlflow.parentRunId": parent, **result.environment}
+        tags |= {} if entry.candidate is None else _study_tags(entry)
+        tags |= {"cause": result.cause[:1000]} if result.cause else {}
+        run = self._create(f"{entry.cell.method.name} seed {trial.seed}", tags, result.started)
 
-        now = _milliseconds()
+        now = milliseconds()
         metrics = [Metric(name, value, now, 0) for name, value in result.metrics.items()]
         for name, points in result.curves.items():
             metrics += [Metric(name, value, now, windows) for windows, value in points]
-        self._client.log_batch(run, metrics, [*_params(entry), Param("seed", str(seed))])
-        self._client.log_dict(run, {"seed": seed, **asdict(entry.cell)}, "spec.json")
+        self._client.log_batch(run, metrics, [*params_of(entry), Param("seed", str(trial.seed))])
+        spec = {"seed": trial.seed, **asdict(entry.cell), "sources": result.sources}
+        spec |= {"changed": json.loads(entry.facts["changed"]), "caveats": entry.facts["caveats"]}
+        self._client.log_dict(run, spec, "spec.json")
         if result.confusion:
             matrices = {"devices": entry.devices, **result.confusion}
             self._client.log_text(run, json.dumps(matrices), "confusion.json")
@@ -79,47 +70,72 @@ class Runs:
             self._client.log_text(run, result.error, "traceback.txt")
         self._client.set_terminated(run, "FAILED" if result.error else "FINISHED")
 
-    def parent(self, entry: Entry, started: float | None = None) -> str:
-        """The id of the cell's run."""
-        key = entry.cell.key
-        if key not in self._parents:
-            query = f"tags.cell = '{key}' and tags.kind = 'cell' and attributes.status = 'FINISHED'"
-            if existing := next(self._search(query), None):
-                run = existing.info.run_id
-            else:
-                tags = {"kind": "cell", "cell": key, "optuna_study": entry.study}
-                run = self._create(entry.name, tags, started)
-                self._client.log_batch(run, params=_params(entry))
-                self._client.set_terminated(run)
-            self._parents[key] = run
-        return self._parents[key]
+    def summarize(self, entry: Entry, trials: Iterable[Record]) -> None:
+        """Give the cell's run its trials' mean accuracies, with their number as the step.
 
-    def summarize(self, entry: Entry, trials: Iterable[Logged]) -> None:
-        """Give the cell's run its trials' mean accuracies, with their number as the step."""
-        scored = [logged.metrics for logged in trials if logged.metrics]
+        The tag `used` tells a report which code is the newest, also after an edit was undone.
+        """
+        scored = [trial.metrics for trial in trials if trial.metrics]
         means = [
-            Metric(name, fmean(each[name] for each in scored), _milliseconds(), len(scored))
+            Metric(name, fmean(each[name] for each in scored), 0, len(scored))
             for name in ("test_accuracy", "validation_accuracy")
             if scored and all(name in each for each in scored)
         ]
-        self._client.log_batch(self.parent(entry), means)
+        tags = [RunTag("used", str(milliseconds()))]
+        tags += [RunTag("untuned", "true")] if entry.candidate is None else []
+        self._client.log_batch(self._parent("cell", entry), means, tags=tags)
+
+    def begin_sweep(self, entry: Entry) -> None:
+        self._parent("sweep", entry)
+
+    def conclude(self, entry: Entry, candidate: Candidate) -> str:
+        """Give the candidate's run its state and value, and return that run's id."""
+        run, trials = self._parent("candidate", entry), json.dumps(candidate.links["mlflow_runs"])
+        if self._candidates.get(run) != trials:
+            self._client.set_terminated(run, _STATUS[candidate.state])
+            value, seeds = candidate.value, len(candidate.accuracies)
+            metrics = [] if value is None else [Metric("validation_accuracy", value, 0, seeds)]
+            tags = {"state": candidate.state, "mlflow_runs": trials}
+            self._client.log_batch(run, metrics, tags=[RunTag(*tag) for tag in tags.items()])
+        return run
+
+    def record_sweep(self, entry: Entry, trials: int, sweep: dict[str, Any]) -> None:
+        """As a report needs it. The tag comes last, so the file that it names is whole."""
+        run, name = self._parent("sweep", entry), f"sweep-{trials}.json"
+        self._client.log_text(run, json.dumps(sweep), name)
+        self._client.set_tag(run, f"trials.{trials}", name)
+
+    def _parent(self, kind: str, entry: Entry, started: float | None = None) -> str:
+        """The id of the run of the entry's cell, sweep or candidate, made if need be."""
+        tags = {"kind": kind, "cell": entry.cell.key, "optuna_study": entry.study}
+        tags |= _study_tags(entry) if kind == "candidate" else {}
+        if (identity := _identity(tags)) not in self._parents:
+            if kind == "candidate":
+                tags["mlflow.parentRunId"] = self._parents["sweep", entry.study, None, None]
+            run = self._create(
+                f"sweep of {entry.name}" if kind == "sweep" else entry.name, tags, started
+            )
+            self._client.set_terminated(run)
+            self._client.log_batch(run, params=params_of(entry))
+            self._parents[identity] = run
+        return self._parents[identity]
 
     def _create(self, name: str, tags: dict[str, str], started: float | None) -> str:
-        run = self._client.create_run(self._experiment, _milliseconds(started), tags, name[:250])
+        run = self._client.create_run(self._experiment, milliseconds(started), tags, name[:250])
         return str(run.info.run_id)
 
-    def _search(self, query: str) -> Iterator[Run]:
-        token = None
-        while True:
-            page = self._client.search_runs(
-                [self._experiment], query, order_by=["start_time ASC"], page_token=token
-            )
-            yield from page
-            if not (token := page.token):
-                return
+
+def _identity(tags: dict[str, str]) -> tuple[str | None, ...]:
+    kind = tags["kind"]
+    study = None if kind == "cell" else tags["optuna_study"]
+    return kind, study, None if kind == "sweep" else tags["cell"], tags.get("optuna_candidate")
 
 
-def _params(entry: Entry) -> list[Param]:
+def _study_tags(entry: Entry) -> dict[str, str]:
+    return {"optuna_study": entry.study, "optuna_candidate": str(entry.candidate)}
+
+
+def params_of(entry: Entry) -> list[Param]:
     cell = entry.cell
     values = {name: entry.facts[name] for name in _FACTS} | cell.settings
     values |= {"labels": cell.labels, "unlabeled": cell.unlabeled}
@@ -128,5 +144,5 @@ def _params(entry: Entry) -> list[Param]:
     return [Param(name, printable(str(value))) for name, value in values.items()]
 
 
-def _milliseconds(seconds: float | None = None) -> int:
+def milliseconds(seconds: float | None = None) -> int:
     return round(1000 * (seconds or time.time()))

@@ -16,9 +16,7 @@ _LOOPBACK = "127.0.0.1"
 
 def serve(folder: Folder, port: int, say: Callable[[str], None]) -> int:
     """Serve until interrupted, and return the server's exit status."""
-    if not folder.database.is_file():
-        raise InputError(f"store {folder.root}: holds no runs; `bench run` makes some")
-    folder.check_format()
+    folder.check_readable()
     _, experiment = connect(folder)
     try:
         socket.create_server((_LOOPBACK, port)).close()

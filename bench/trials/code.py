@@ -14,8 +14,13 @@ _RUNNER = "rffbench.bench.trials.run"
 
 
 def code_digest(*components: Component | None) -> str:
+    digests = source_digests(*components)
+    return hashlib.sha256("".join(digests.values()).encode()).hexdigest()[:16]
+
+
+def source_digests(*components: Component | None) -> dict[str, str]:
     """Of the trial runner, these components' files, and all that they import from this project
-    or from their own.
+    or from their own, by module.
 
     Registries name their entries as text, so one method's digest does not cover another's file.
     """
@@ -26,19 +31,18 @@ def code_digest(*components: Component | None) -> str:
     def is_followed(name: str) -> bool:
         top = name.partition(".")[0]
         beside = (folder / file for folder in folders for file in (f"{top}.py", top))
-        return (top in packages or any(path.exists() for path in beside)) and _path(
-            name
-        ) is not None
+        is_own = top in packages or any(path.exists() for path in beside)
+        return is_own and _path(name) is not None
 
-    digests: dict[str, bytes] = {}
+    digests: dict[str, str] = {}
     while pending:
         module = pending.pop()
         if module not in digests and (path := _path(module)):
             source = path.read_bytes()
-            digests[module] = hashlib.sha256(source).digest()
+            digests[module] = hashlib.sha256(source).hexdigest()[:16]
             package = module if path.stem == "__init__" else module.rpartition(".")[0]
             pending += filter(is_followed, _imports(source, package))
-    return hashlib.sha256(b"".join(digests[name] for name in sorted(digests))).hexdigest()[:16]
+    return dict(sorted(digests.items()))
 
 
 @cache

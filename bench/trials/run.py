@@ -1,92 +1,100 @@
 """One trial: split, fit, score."""
 
-import time
-import traceback
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
-from rffbench.bench.trials import environment
-from rffbench.bench.trials.code import code_digest
-from rffbench.bench.trials.data import fetch, split_for, training_data
-from rffbench.bench.trials.result import Result
-from rffbench.bench.trials.scoring import score, score_pseudo_labels
-from rffbench.bench.trials.spec import Cell, Component, Trial
-from rffbench.datasets.columns import restrict
+from rffbench.bench.trials.code import source_digests
+from rffbench.bench.trials.data import (
+    Windows,
+    among,
+    fetch_scored,
+    known_devices,
+    open_dataset,
+    split_for,
+    training_data,
+)
+from rffbench.bench.trials.fitting import Progress, fit_method, job
+from rffbench.bench.trials.guesses import Guesses, guess, pooled
+from rffbench.bench.trials.oracle import ORACLE
+from rffbench.bench.trials.result import Outcome, Result
+from rffbench.bench.trials.scoring import Score, score, score_pseudo_labels, score_rejection
+from rffbench.bench.trials.spec import Trial
+from rffbench.bench.trials.strangers import Gate
 from rffbench.datasets.dataset import Dataset
-from rffbench.methods.method import Context, Fit, Method
+from rffbench.datasets.split import Split
+from rffbench.datasets.types import Indices
 
-_opened: list[tuple[Component, Dataset]] = []  # the last dataset: most trials share theirs
-
-
-def run_trial(
-    trial: Trial, device: str = "cpu", progress: Callable[[float], object] = lambda _share: None
-) -> Result:
-    """A trial that raises is a result too."""
-    started = time.time()
-    try:
-        return _run(trial, device, progress, started)
-    except Exception:
-        return Result(outcome="crashed", started=started, error=traceback.format_exc())
+Judge = Callable[[Indices, Windows], Guesses]  # of captures, from their windows
 
 
-def _run(trial: Trial, device: str, progress: Callable[[float], object], started: float) -> Result:
-    cell, seed = trial.cell, trial.seed
-    dataset = _open(cell)
-    method: Method = cell.method.build()
-    backbone = cell.backbone.build() if cell.backbone else None
-    if code_digest(cell.dataset, cell.method, cell.backbone) != cell.code:
-        raise RuntimeError("the code was edited after this run began")
+@job
+def run_trial(trial: Trial, device: str, progress: Progress) -> Result:
+    whole = open_dataset(trial.cell)
+    split, known = split_for(whole, trial), known_devices(whole, trial)
+    dataset, sides = among(whole, known), _sides(split, whole, trial)
+    judge, result = _trained(trial, dataset, split, device, progress)
 
-    split = split_for(dataset, trial)
-    data, hidden = training_data(dataset, split, seed)
-    environment.prepare(trial, device)
-    context = Context(
-        seed=seed,
-        budget=cell.budget,
-        backbone=backbone,
-        device=device,
-        precision=cell.hardware.precision,
-        progress=progress,
-    )
-    clock = time.perf_counter()
-    fit = method.fit(data, context)
-    metrics = {"seconds": time.perf_counter() - clock, **_training_metrics(fit, method)}
-    if fit.pseudo_labels is not None:
-        metrics |= score_pseudo_labels(fit.pseudo_labels, hidden)
-
-    sides = {"test": split.test, "validation": split.validation}
-    if len(np.unique(dataset.owners[split.validation])) < data.devices:
-        del sides["validation"]
     scores = {}
-    if fit.classifier:
-        for side, captures in sides.items():
-            windows = fetch(dataset, captures, seed)
-            if np.isfinite(probabilities := fit.classifier(windows.samples)).all():
-                scores[side] = score(probabilities, windows)
-    diverged, chance = len(scores) < len(sides), 100 / data.devices
+    for side, captures in sides.items():
+        windows = fetch_scored(dataset, captures, trial.seed)
+        if judge and (guesses := judge(captures, windows)).are_finite:
+            scores[side] = score(guesses, windows, captures, dataset)
+
+    metrics = result.metrics | {f"{side}_captures": len(each) for side, each in sides.items()}
+    if not dataset.simulated:  # other seeds draw on the same captures, which tests allow for
+        metrics["training_captures"] = len(dataset.owners) - len(split.test) - len(split.validation)
+    diverged = len(scores) < len(sides)
     for side in sides:
-        metrics[f"{side}_accuracy"] = chance if diverged else scores[side].accuracy
-        metrics[f"{side}_capture_accuracy"] = chance if diverged else scores[side].capture_accuracy
-    return Result(
-        outcome="diverged" if diverged else "finished",
-        started=started,
-        metrics=metrics,
-        curves=fit.curves,
-        confusion={side: scored.confusion for side, scored in scores.items()},
-        environment=environment.describe(device),
-    )
+        figures = _chance(len(known), trial.cell.unknown) if diverged else _figures(scores, side)
+        metrics |= {f"{side}_{name}": value for name, value in figures.items()}
+    confusion = {side: _of_all(each.confusion, known, whole) for side, each in scores.items()}
+    outcome: Outcome = "diverged" if diverged else "finished"
+    return replace(result, outcome=outcome, metrics=metrics, confusion=confusion)
 
 
-def _open(cell: Cell) -> Dataset:
-    if not any(source == cell.dataset and held.digest == cell.data for source, held in _opened):
-        _opened[:] = [(cell.dataset, cell.dataset.build().open())]
-    _, dataset = _opened[0]
-    if dataset.digest != cell.data:
-        raise RuntimeError(f"{cell.dataset.name} changed after this run began")
-    return restrict(dataset, cell.where.items())
+def _trained(
+    trial: Trial, dataset: Dataset, split: Split, device: str, progress: Progress
+) -> tuple[Judge | None, Result]:
+    """There is no judge if training diverged."""
+    cell, seed, oracle = trial.cell, trial.seed, dataset.oracle
+    if oracle and cell.method.reference in ORACLE.values() and not cell.unknown:
+        result = Result(outcome="finished", sources=source_digests(cell.dataset, cell.method))
+        return lambda captures, windows: pooled(oracle(captures, seed), windows.captures), result
+    data, hidden = training_data(dataset, split, seed, cell.scenario.drift)
+    fit, result = fit_method(trial, data, device, progress)
+    if fit.pseudo_labels is not None:
+        result.metrics.update(score_pseudo_labels(fit.pseudo_labels, hidden))
+    if not (classifier := fit.classifier):
+        return None, result
+    gate = Gate.fit(classifier, data.labeled, data.targets) if cell.unknown else None
+    return lambda _, windows: guess(classifier, gate, windows.samples, windows.captures), result
 
 
-def _training_metrics(fit: Fit, method: Method) -> dict[str, float]:
-    counts: dict[str, float] = {"windows": fit.windows, "forward_windows": fit.forward_windows}
-    return counts | ({"engaged": float(fit.engaged)} if method.uses_unlabeled else {})
+def _sides(split: Split, dataset: Dataset, trial: Trial) -> dict[str, Indices]:
+    """Those that are scored."""
+    sides = {} if trial.tunes else {"test": split.test}
+    if len(np.unique(dataset.owners[split.validation])) == len(dataset.devices):
+        sides["validation"] = split.validation
+    return sides
+
+
+def _figures(scores: dict[str, Score], side: str) -> dict[str, float]:
+    scored = scores[side]
+    figures = {"accuracy": scored.accuracy, "capture_accuracy": scored.capture_accuracy}
+    return figures | score_rejection(scored, scores.get("validation"))
+
+
+def _chance(devices: int, unknown: int) -> dict[str, float]:
+    figures = dict.fromkeys(("accuracy", "capture_accuracy"), 100 / devices)
+    return figures | ({"auroc": 0.5} if unknown else {})
+
+
+def _of_all(confusion: Indices, known: Indices, dataset: Dataset) -> list[list[int]]:
+    """A stranger's row and column are empty. The one for no device stays if it can be needed."""
+    count, counts = len(dataset.devices), dataset.window_counts
+    matrix = np.zeros((count, count + 1), np.int64)
+    matrix[np.ix_(known, np.append(known, count))] = confusion
+    rows: list[list[int]] = matrix[:, : count if counts is None or counts.all() else None].tolist()
+    return rows

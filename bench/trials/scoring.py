@@ -5,25 +5,51 @@ from dataclasses import dataclass
 import numpy as np
 
 from rffbench.bench.trials.data import Windows
+from rffbench.bench.trials.guesses import Guesses
+from rffbench.bench.trials.strangers import Scores, threshold
+from rffbench.datasets.dataset import Dataset
 from rffbench.datasets.types import NO_DEVICE, Indices
-from rffbench.methods.method import Probabilities
 
 
 @dataclass(frozen=True)
 class Score:
     accuracy: float  # of windows
-    capture_accuracy: float  # of captures, each judged by its windows' mean probability
-    confusion: list[list[int]]  # windows, [true][guessed]
+    capture_accuracy: float
+    confusion: Indices  # windows, [true][guessed]; the last column is no device
+    known: Scores  # the strangeness of each known device's capture
+    strangers: Scores  # and of each other one
 
 
-def score(probabilities: Probabilities, windows: Windows) -> Score:
-    devices = probabilities.shape[1]
-    _, first, capture = np.unique(windows.captures, return_index=True, return_inverse=True)
-    pooled = np.zeros((len(first), devices))
-    np.add.at(pooled, capture, probabilities)
-    by_window = _confusion(windows.owners, probabilities.argmax(axis=1), devices)
-    by_capture = _confusion(windows.owners[first], pooled.argmax(axis=1), devices)
-    return Score(_mean_recall(by_window), _mean_recall(by_capture), by_window.tolist())
+def score(guesses: Guesses, windows: Windows, side: Indices, dataset: Dataset) -> Score:
+    """`side` has all its captures. One with no window is wrong, and weighs as a usual one does."""
+    devices, owners = len(dataset.devices), dataset.owners[guesses.captures]
+    by_window = _confusion(windows.owners, guesses.of_windows, devices)
+    by_capture = _confusion(owners, guesses.devices, devices)
+    silent = dataset.owners[np.setdiff1d(side, guesses.captures)]
+    silent = np.bincount(silent[silent != NO_DEVICE], minlength=devices)
+    usual = np.maximum(by_window.sum(axis=1) // np.maximum(by_capture.sum(axis=1), 1), 1)
+    by_window[:, -1], by_capture[:, -1] = silent * usual, silent
+    known, strangers = (
+        guesses.strangeness[owners != NO_DEVICE],
+        guesses.strangeness[owners == NO_DEVICE],
+    )
+    return Score(_mean_recall(by_window), _mean_recall(by_capture), by_window, known, strangers)
+
+
+def score_rejection(scored: Score, validation: Score | None) -> dict[str, float]:
+    """Of captures. The threshold is set on the known devices' validation captures, if any."""
+    known, strangers = scored.known, scored.strangers
+    if not (len(known) and len(strangers)):
+        return {}
+    from sklearn.metrics import roc_auc_score
+
+    truth = np.repeat([False, True], [len(known), len(strangers)])
+    metrics = {"auroc": float(roc_auc_score(truth, np.concatenate([known, strangers])))}
+    if validation and len(validation.known):
+        limit = threshold(validation.known)
+        metrics["strangers_rejected"] = 100 * float(np.mean(strangers > limit))
+        metrics["known_rejected"] = 100 * float(np.mean(known > limit))
+    return metrics
 
 
 def score_pseudo_labels(pseudo_labels: Indices, hidden: Indices) -> dict[str, float]:
@@ -36,7 +62,8 @@ def score_pseudo_labels(pseudo_labels: Indices, hidden: Indices) -> dict[str, fl
 
 
 def _confusion(truth: Indices, guesses: Indices, devices: int) -> Indices:
-    return np.bincount(truth * devices + guesses, minlength=devices**2).reshape(devices, devices)
+    cells = (truth * (devices + 1) + guesses)[truth != NO_DEVICE]
+    return np.bincount(cells, minlength=devices * (devices + 1)).reshape(devices, devices + 1)
 
 
 def _mean_recall(confusion: Indices) -> float:

@@ -2,11 +2,15 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Literal
 
 from rffbench.bench.trials.references import resolve_reference
+from rffbench.bench.trials.scenario import Scenario
 from rffbench.datasets.split import SplitRule
+
+# Above any seed that can be asked for, so that no reported score comes from a seed that tuned.
+FIRST_TUNING_SEED = 3_000_000_000
 
 
 @dataclass(frozen=True)
@@ -52,13 +56,26 @@ class Cell:
     hardware: Hardware
     data: str  # a digest of the files' content
     code: str  # a digest of the source that its trials run
+    unknown: int = 0  # devices that are held out as strangers
+    scenario: Scenario = field(default_factory=Scenario)
+
+    @classmethod
+    def from_json(cls, spec: dict[str, Any]) -> "Cell":
+        """The reverse of `asdict`. It imports none of the classes that the spec names."""
+        values = {each.name: spec[each.name] for each in fields(cls) if each.name in spec}
+        values |= {k: spec[k] and Component(**spec[k]) for k in ("dataset", "method", "backbone")}
+        values["rule"] = SplitRule(**spec["rule"] | {"test_on": tuple(spec["rule"]["test_on"])})
+        values["hardware"] = Hardware(**spec["hardware"])
+        values["scenario"] = Scenario(**spec.get("scenario", {}))
+        return cls(**values)
 
     @property
     def key(self) -> str:
         """The same for the same data under another path, and for nothing else."""
         identity = asdict(self)
         del identity["dataset"]["name"]
-        identity["dataset"]["settings"].pop("path", None)
+        for place in ("path", "cache"):
+            identity["dataset"]["settings"].pop(place, None)
         return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:24]
 
     @property
@@ -66,11 +83,20 @@ class Cell:
         """Every setting, under the key that `--set` takes."""
         groups = {"dataset": self.dataset.settings, self.method.name: self.method.settings}
         groups["backbone"] = self.backbone.settings if self.backbone else {}
-        groups["hardware"] = asdict(self.hardware)
-        return {f"{group}.{k}": v for group, values in groups.items() for k, v in values.items()}
+        groups |= {"scenario": asdict(self.scenario), "hardware": asdict(self.hardware)}
+        settings = {
+            f"{group}.{k}": v for group, values in groups.items() for k, v in values.items()
+        }
+        settings.pop("dataset.cache", None)  # it is the store's, and changes no result
+        return settings
 
 
 @dataclass(frozen=True)
 class Trial:
     cell: Cell
     seed: int
+
+    @property
+    def tunes(self) -> bool:
+        """Such a trial never touches its test side."""
+        return self.seed >= FIRST_TUNING_SEED

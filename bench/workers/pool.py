@@ -6,7 +6,7 @@ and in a script with no `if __name__ == "__main__"`.
 
 import time
 from collections import deque
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import suppress
 
@@ -14,6 +14,7 @@ import loky
 
 from rffbench.bench.planning.machine import Machine
 from rffbench.bench.trials.result import Result
+from rffbench.bench.trials.run import run_trial
 from rffbench.bench.trials.spec import Trial
 from rffbench.bench.workers import process
 
@@ -30,9 +31,9 @@ class Worker:
         self.device, self.threads = device, threads
         self._start()
 
-    def submit(self, trial: Trial) -> Future[Result]:
+    def submit(self, job: process.Job, trial: Trial) -> Future[Result]:
         self.trial, self._started, self._share = trial, time.time(), 0.0
-        future: Future[Result] = self._executor.submit(process.work, trial, self.device)
+        future: Future[Result] = self._executor.submit(process.work, job, trial, self.device)
         return future
 
     def progress(self) -> float:
@@ -68,22 +69,35 @@ class Worker:
         )
 
 
-def train(
-    trials: list[Trial], machine: Machine, under_way: Callable[[float], None]
-) -> Generator[tuple[Trial, Result], None, None]:
-    """Yield results as they come. `under_way` hears the summed progress of the running trials."""
-    waiting = deque(trials)
-    workers = [Worker(name, machine.threads) for name in machine.workers[: len(trials)]]
-    try:
-        running = {worker.submit(waiting.popleft()): worker for worker in workers}
+class Pool:
+    """Workers start when there is work for them, and stay until it is closed."""
+
+    def __init__(self, machine: Machine) -> None:
+        self._machine = machine
+        self._workers: list[Worker] = []
+
+    def run(
+        self,
+        trials: Sequence[Trial],
+        under_way: Callable[[float], None] = lambda _trials: None,
+        job: process.Job = run_trial,
+    ) -> Iterator[tuple[Trial, Result]]:
+        """Yield results as they come. `under_way` hears the running trials' summed progress."""
+        waiting = deque(trials)
+        for device in self._machine.workers[len(self._workers) : len(trials)]:
+            self._workers.append(Worker(device, self._machine.threads))
+        running = {
+            worker.submit(job, waiting.popleft()): worker for worker in self._workers[: len(trials)]
+        }
         while running:
             for future in wait(running, timeout=0.25, return_when=FIRST_COMPLETED).done:
                 worker = running.pop(future)
                 finished = worker.trial, worker.collect(future)
                 if waiting:  # before the caller logs, so that the worker does not idle
-                    running[worker.submit(waiting.popleft())] = worker
+                    running[worker.submit(job, waiting.popleft())] = worker
                 yield finished
             under_way(sum(worker.progress() for worker in running.values()))
-    finally:
-        for worker in workers:
+
+    def close(self) -> None:
+        for worker in self._workers:
             worker.stop()

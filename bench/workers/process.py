@@ -3,13 +3,17 @@
 import os
 import signal
 import threading
+import time
+from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
 
 from rffbench.bench.trials.result import Result
-from rffbench.bench.trials.run import run_trial
 from rffbench.bench.trials.spec import Trial
 
+Job = Callable[..., Result]  # of a trial, a device and a progress callback, as `run_trial` is
+
+_SECONDS_BETWEEN_REPORTS = 0.25
 _parent: Connection
 
 
@@ -21,8 +25,16 @@ def start(parent: Connection) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
 
-def work(trial: Trial, device: str) -> Result:
-    return run_trial(trial, device, progress=_parent.send)
+def work(job: Job, trial: Trial, device: str) -> Result:
+    told = time.monotonic()
+
+    def tell(share: float) -> None:
+        nonlocal told
+        if time.monotonic() - told > _SECONDS_BETWEEN_REPORTS:
+            told = time.monotonic()
+            _parent.send(share)
+
+    return job(trial, device, tell)
 
 
 def _end_with_parent() -> None:

@@ -6,12 +6,13 @@ from datetime import timedelta
 from rich import progress
 
 from rffbench.bench.messages import Messages
-from rffbench.bench.planning.plan import Entry
+from rffbench.bench.planning.entry import Entry
 from rffbench.bench.trials.result import Result
+from rffbench.bench.trials.spec import FIRST_TUNING_SEED, Trial
 
 
 class TrialProgress(progress.Progress):
-    def __init__(self, trials: int, console: Messages) -> None:
+    def __init__(self, console: Messages) -> None:
         super().__init__(
             progress.BarColumn(),
             progress.TaskProgressColumn(),
@@ -25,18 +26,30 @@ class TrialProgress(progress.Progress):
             redirect_stdout=False,
             disable=not console.is_terminal,
         )
-        self._task, self._trials, self._done = self.add_task("", total=trials), trials, 0
+        self._task, self._trials, self._done = self.add_task(""), 0, 0
         self._say = console.say
+
+    def expect(self, trials: int) -> None:
+        """So many more, at most."""
+        self._trials = self._done + trials
+        self.tasks[0].total = self._trials  # `update` would forget the speed so far
 
     def under_way(self, trials: float) -> None:
         self.update(self._task, completed=self._done + trials)
 
-    def ended(self, entry: Entry, seed: int, result: Result) -> None:
-        self._done += 1
+    def ended(self, entry: Entry, trial: Trial, result: Result) -> None:
         if result.outcome == "finished":
             outcome = f"{result.metrics[entry.facts['score'] + '_accuracy']:.1f}%"
         else:
             outcome = f"{result.outcome} {result.cause}".strip()
+        seed = f"seed {trial.seed}"
+        if trial.tunes:
+            seed = f"tuning seed {trial.seed - FIRST_TUNING_SEED}"
+        self.count(f"{entry.name}, {seed}: {outcome}")
+
+    def count(self, what: str) -> None:
+        """One more is done."""
+        self._done += 1
         left = self.tasks[0].time_remaining if self._done < self._trials else None
         estimate = f" (about {timedelta(seconds=left)} left)" if left else ""
-        self._say(f"[{self._done}/{self._trials}] {entry.name}, seed {seed}: {outcome}{estimate}")
+        self._say(f"[{self._done}/{self._trials}] {what}{estimate}")

@@ -1,56 +1,56 @@
 """The user's own file or folder."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
-from rffbench.datasets.dataset import DataError, Dataset
-from rffbench.datasets.grids import GridSource
-from rffbench.datasets.readers.arrays import read_arrays
-from rffbench.datasets.readers.catalogue import catalogue
-from rffbench.datasets.readers.folder import read_folder
-from rffbench.datasets.readers.recording import Contents, readable
-from rffbench.datasets.types import Modulation, Signal
-from rffbench.datasets.windows import window_length
+from rffbench.datasets.dataset import DataError
+from rffbench.datasets.preprocessing import Preprocessing
+from rffbench.datasets.readers import manifest
+from rffbench.datasets.readers.folder import LabelsFrom, folder_source
+from rffbench.datasets.readers.formats import raw
+from rffbench.datasets.readers.formats.opening import FORMATS, may_hold_labels, open_file
+from rffbench.datasets.readers.listing import signal_files
+from rffbench.datasets.readers.recording import readable
+from rffbench.datasets.readers.source import Source
+from rffbench.datasets.readers.survey import Survey
+from rffbench.datasets.readers.user_settings import UserCaptures
 
 
 @dataclass(frozen=True, kw_only=True)
-class Files(GridSource):
-    """A folder of raw IQ files with one sub-folder for each device, or an .npz file."""
+class Files(UserCaptures):
+    """A folder with a sub-folder for each device, a CSV manifest, or one file with labels."""
 
     path: str = field(metadata={"help": "What --dataset names"})
-    sample_rate: float | None = field(
-        default=None, metadata={"help": "In Hz, where the files do not say", "gt": 0}
+    dtype: str | None = field(
+        default=None, metadata={"help": f"Of raw files whose names do not say: {raw.DTYPES}"}
     )
-    modulation: Modulation | None = field(default=None, metadata={"help": "If you know it"})
-    phase_locked: bool = field(
-        default=False, metadata={"help": "The receiver has removed the carrier's phase"}
+    labels_from: LabelsFrom | None = field(
+        default=None, metadata={"help": "Where folders and labels in files disagree"}
     )
 
-    def open(self) -> Dataset:
-        path = Path(self.path)
-        contents = _read(path)
-        if self.sample_rate and contents.sample_rate not in (None, self.sample_rate):
+    def __post_init__(self) -> None:
+        if self.dtype is not None:
+            raw.component_of(self.dtype)
+
+    def preprocessing(self, found: Survey) -> Preprocessing:
+        return replace(super().preprocessing(found), dtype=self.dtype)
+
+    def source(self) -> Source:
+        path, opened = Path(self.path), partial(open_file, dtype=self.dtype)
+        if path.suffix.lower() in manifest.EXTENSIONS and not path.is_dir():
+            return manifest.manifest_source(path, self.dtype)
+        listing = signal_files([path])
+        with readable(path):
+            if path.is_dir():
+                for file in listing.ignored:
+                    if file.parent == path and file.name.lower() == "manifest.csv":
+                        return manifest.manifest_source(file, self.dtype, listing)
+                wanted = f"files of {FORMATS} (for the OFDM paper's, see ofdm-records)"
+                return folder_source(path, listing, opened, wanted, self.labels_from)
+        if not may_hold_labels(listing.files[0]):
             raise DataError(
-                f"{path}: its sample rate is {contents.sample_rate:g} Hz, "
-                f"but dataset.sample_rate says {self.sample_rate:g}"
+                f"{path}: holds no labels; a dataset is a folder with a sub-folder for each "
+                "device, a CSV manifest, or a SigMF, .npz, .h5 or .mat file"
             )
-        shapes = [recording.samples.shape for recording in contents.recordings]
-        is_grid = len(shapes[0]) == 2
-        signal = Signal(
-            shape=self.grid_window(shapes[0])
-            if is_grid
-            else (window_length(s[0] for s in shapes),),
-            sample_rate=contents.sample_rate or self.sample_rate,
-            modulation=self.modulation,
-            phase_locked=self.phase_locked,
-        )
-        return catalogue(path, contents, signal)
-
-
-def _read(path: Path) -> Contents:
-    with readable(path):
-        if path.is_dir():
-            return read_folder(path)
-        if path.suffix.lower() == ".npz":
-            return read_arrays(path)
-    raise DataError(f"{path}: a dataset is an .npz file, or a folder with a sub-folder per device")
+        return Source(origin=path, files=listing.files, read=opened, companions=listing.companions)

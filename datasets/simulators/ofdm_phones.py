@@ -1,6 +1,6 @@
 """A stand-in for the OFDM paper's five phones, whose captures are private."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 import numpy as np
@@ -30,6 +30,10 @@ class OfdmPhones(GridSource):
     snr_db: float = field(
         default=20.0, metadata={"help": "Of a subcarrier; ±5 by capture", "ge": -100, "le": 300}
     )
+    test_snr_db: float | None = field(
+        default=None,
+        metadata={"help": "Of validation and test, if not the same", "ge": -100, "le": 300},
+    )
     dft_spread: bool = field(default=False, metadata={"help": "Precode as SC-FDMA does"})
     population: int = field(default=0, metadata={"help": "Which five phones are drawn", "ge": 0})
     identical: bool = field(
@@ -38,11 +42,13 @@ class OfdmPhones(GridSource):
 
     def open(self) -> Dataset:
         window = self.grid_window(lte.GRID)
+        scored = self if self.test_snr_db is None else replace(self, snr_db=self.test_snr_db)
         return Dataset(
             devices=tuple(f"phone{phone}" for phone in range(len(CAPTURES))),
             owners=_OWNERS,
             signal=Signal(shape=window, modulation=self.modulation),
             windows=self._windows,
+            scored_windows=None if scored is self else scored._windows,
             simulated=True,
             notes=cutting_note(lte.GRID, window),
         )

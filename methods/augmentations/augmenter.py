@@ -17,6 +17,7 @@ Augmentation = Literal[
     "noise",
     "permute",
     "composite",
+    "cutout",
     "rerank",
     "time-flip",
     "phase-flip",
@@ -58,6 +59,8 @@ class Augmenter:
                 return waveform.permute(windows, self.segments)
             case "composite":
                 return self(self(windows, "rotate", perturb), "permute")
+            case "cutout":
+                return waveform.cut_out(windows)
             case "rerank":
                 if self._orders is None:
                     draws = torch.rand(self.reranks, windows.shape[1], device=windows.device)

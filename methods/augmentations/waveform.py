@@ -54,6 +54,14 @@ def permute(windows: Tensor, segments: int) -> Tensor:
     return windows.gather(-1, source.view(*_one_each(windows)[:-1], length).expand_as(windows))
 
 
+def cut_out(windows: Tensor) -> Tensor:
+    """Zero a random span of the last axis, of up to half its length."""
+    start, length = torch.rand((2, *_one_each(windows)), device=windows.device)
+    start, length = start * (1 - length / 2), length / 2
+    place = torch.arange(windows.shape[-1], device=windows.device) / windows.shape[-1]
+    return windows.masked_fill((place >= start) & (place < start + length), 0)
+
+
 def _one_each(windows: Tensor) -> tuple[int, ...]:
     """The shape of one value for each window, which broadcasts over the batch."""
     return (len(windows),) + (1,) * (windows.ndim - 1)

@@ -4,6 +4,11 @@ import torch
 from torch import nn
 
 
+def capped_decay(decay: float, steps: int) -> float:
+    """It looks back over about a tenth of the steps so far, or a short run would keep its start."""
+    return min(decay, steps / (steps + 9))
+
+
 class WeightAverage:
     def __init__(self, network: nn.Module, decay: float) -> None:
         self._live = [weight.detach() for weight in network.parameters()]
@@ -12,8 +17,7 @@ class WeightAverage:
 
     def update(self) -> None:
         self._steps += 1
-        # Look back over about a tenth of the steps so far, or a short run would score its start.
-        decay = min(self._decay, self._steps / (self._steps + 9))
+        decay = capped_decay(self._decay, self._steps)
         torch._foreach_lerp_(self._average, self._live, 1 - decay)
 
     def install(self) -> None:

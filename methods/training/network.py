@@ -1,18 +1,25 @@
 """A backbone with a linear head, and how it classifies."""
 
+import cmath
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
+from torch.nn.functional import normalize
 
 from rffbench.backbones.backbone import Backbone
 from rffbench.datasets.types import Samples
-from rffbench.methods.augmentations.waveform import turn
 from rffbench.methods.method import Probabilities
 
 # Scored at once: a CPU is fastest within its cache, and a GPU with few launches.
 _CPU_WINDOWS, _GPU_SAMPLES = 32, 2**19
+
+Weights = dict[str, NDArray[Any]]
 
 
 class Output(NamedTuple):
@@ -29,8 +36,20 @@ class Network(nn.Module):
         super().__init__()
         self.backbone, self.features = backbone.build(shape)
         self.head = nn.Linear(self.features, devices)
-        self.precision = precision
+        self.design, self.shape, self.precision = backbone, shape, precision
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def to_arrays(self) -> tuple[Backbone, tuple[int, ...], Weights]:
+        weights = {name: value.cpu().numpy() for name, value in self.state_dict().items()}
+        return self.design, self.shape, weights
+
+    @classmethod
+    def from_arrays(cls, design: Backbone, shape: tuple[int, ...], weights: Weights) -> Self:
+        """In float32. It is first built with no memory, so only real weights can take any."""
+        with torch.device("meta"):
+            network = cls(design, shape, len(weights["head.bias"]), "float32")
+        network.load_state_dict({k: torch.tensor(v) for k, v in weights.items()}, assign=True)
+        return network.to(memory_format=torch.channels_last)  # type: ignore[call-overload,no-any-return]
 
     def forward(self, windows: Tensor) -> Output:
         if self.precision == "bfloat16":
@@ -40,8 +59,11 @@ class Network(nn.Module):
             features = self.backbone(windows)
         return Output(features, self.head(features))
 
-    @torch.no_grad()
     def logits(self, windows: Tensor) -> Tensor:
+        return self.evaluate(windows).logits
+
+    @torch.no_grad()
+    def evaluate(self, windows: Tensor) -> Output:
         """In evaluation mode. Chunks are padded to one size, so that the same kernels run and a
         window's result is the same, bit for bit, in any company."""
         training = self.training
@@ -50,22 +72,30 @@ class Network(nn.Module):
         parts = []
         for chunk in windows.split(size):
             padding = chunk[:1].expand(size - len(chunk), *chunk.shape[1:])
-            parts.append(self(torch.cat([chunk, padding])).logits[: len(chunk)])
+            parts.append([each[: len(chunk)] for each in self(torch.cat([chunk, padding]))])
         self.train(training)
-        return torch.cat(parts)
+        return Output(*map(torch.cat, zip(*parts, strict=True)))
 
 
 @dataclass(frozen=True)
 class NetworkClassifier:
-    """Averages the logits over so many equally spaced rotations of each window."""
+    """Averages its outputs over so many equally spaced rotations of each window."""
 
     network: Network
     rotations: int
 
     def __call__(self, windows: Samples) -> Probabilities:
+        return self.examine(windows)[0]
+
+    def examine(self, windows: Samples) -> tuple[Probabilities, NDArray[np.float32]]:
         batch = torch.from_numpy(windows).to(self.network.head.weight.device)
-        turns = torch.arange(1, self.rotations, device=batch.device) / self.rotations
-        logits = self.network.logits(batch)
-        for revolutions in turns:
-            logits += self.network.logits(turn(batch, revolutions))
-        return (logits / self.rotations).softmax(dim=1).cpu().numpy()
+        probabilities, features = self.combined(batch, self.network.evaluate)
+        return probabilities.cpu().numpy(), features.cpu().numpy()
+
+    def combined(self, batch: Tensor, passed: Callable[[Tensor], Output]) -> tuple[Tensor, Tensor]:
+        """Probabilities, and features of unit length."""
+        features, logits = passed(batch)
+        for step in range(1, self.rotations):
+            turned = passed(batch * cmath.rect(1, math.tau * step / self.rotations))
+            features, logits = features + turned.features, logits + turned.logits
+        return (logits / self.rotations).softmax(dim=1), normalize(features)

@@ -134,7 +134,7 @@ class Trainer:
             if pace.advance(self.windows - counted):
                 after_epoch()
                 self._end_epoch()
-                self.context.progress(self._finished + share * pace.progress)
+            self.context.progress(self._finished + share * pace.progress)
         if average:
             average.install()
         self._finished += share

@@ -1,0 +1,1 @@
+"""What the command line does, as functions. `rffbench.bench` exports them."""

@@ -1,0 +1,1 @@
+"""A model of a user's devices: trained, assessed, saved, asked and exported."""

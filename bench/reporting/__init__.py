@@ -1,0 +1,1 @@
+"""Choose what a report shows from all that a store holds."""

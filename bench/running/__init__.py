@@ -1,0 +1,1 @@
+"""Train what a store lacks: plain cells, sweeps, and single trials again."""

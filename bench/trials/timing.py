@@ -1,0 +1,30 @@
+"""Foretell a trial's time from its first seconds. No result comes of it."""
+
+import time
+from collections.abc import Callable
+
+from rffbench.bench.trials.result import Result
+from rffbench.bench.trials.run import run_trial
+from rffbench.bench.trials.spec import Trial
+
+_ENOUGH = 3.0  # seconds of training, of which the first half warms up
+
+
+class _Timed(BaseException):
+    """Passes the handler that turns a method's errors into a crash."""
+
+
+def time_trial(trial: Trial, device: str, _progress: Callable[[float], object]) -> Result:
+    """Only its metric `seconds` means anything."""
+    steps: list[tuple[float, float]] = []  # the clock, and the share that was done
+
+    def watch(share: float) -> None:
+        steps.append((now := time.perf_counter(), share))
+        then, earlier = steps[len(steps) // 2]
+        if now - steps[0][0] > _ENOUGH and share > earlier:
+            raise _Timed((now - then) / (share - earlier))
+
+    try:
+        return run_trial(trial, device, watch)
+    except _Timed as timed:
+        return Result(outcome="finished", metrics={"seconds": timed.args[0]})

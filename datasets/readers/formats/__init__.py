@@ -1,0 +1,1 @@
+"""One module for each file format. Each yields `Recording`s, and reads samples on demand."""

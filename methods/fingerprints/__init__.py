@@ -1,0 +1,1 @@
+"""Fingerprints: fixed-length vectors that describe a window, and models of them."""

@@ -1,0 +1,82 @@
+"""FreeMatch (Wang et al., 2023), with the same views as `fixmatch`."""
+
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+import torch
+from torch import Tensor
+from torch.nn.functional import cross_entropy, normalize
+
+from rffbench.methods.training.averaging import capped_decay
+from rffbench.methods.training.trainer import Losses, Trainer
+from rffbench.methods.weak_strong import WeakStrong
+
+
+@dataclass(frozen=True, kw_only=True)
+class FreeMatch(WeakStrong):
+    """FixMatch with thresholds that follow the model's confidence, and a term for fairness."""
+
+    momentum: float = field(
+        default=0.999, metadata={"help": "Of the thresholds' averages", "ge": 0, "lt": 1}
+    )
+    fairness: float = field(default=0.01, metadata={"help": "Weight of that term", "ge": 0})
+
+    space: ClassVar[dict[str, object]] = WeakStrong.space | {
+        "fairness": {"low": 1e-3, "high": 0.1, "log": True},
+        "ratio": [1, 3, 7],
+    }
+
+    def train(self, trainer: Trainer) -> None:
+        beliefs = Beliefs(trainer.devices, self.momentum, trainer.device)
+
+        def losses(batch_size: int) -> Losses:
+            windows, targets = trainer.draw_labeled(batch_size)
+            unlabeled, indices = trainer.draw_unlabeled(self.ratio * batch_size)
+            labeled, strong = trainer.forward(windows, trainer.augment(unlabeled, self.strong))
+            named = {"supervised": cross_entropy(labeled.logits, targets)}
+            if len(unlabeled):
+                weak = self.guess(trainer, trainer.augment(unlabeled, self.augment))
+                guesses, accepted = beliefs.judge(weak)
+                trainer.assign(indices, guesses, accepted)
+                named["unlabeled"] = self.consistency(strong.logits, guesses, accepted)
+                named["fairness"] = self.fairness * beliefs.unfairness(strong.logits, accepted)
+            return named
+
+        trainer.run(losses, cost=1 + self.ratio, paper_epoch_size=self.one_pass(trainer))
+
+
+class Beliefs:
+    """Moving averages of the guesses on weak views."""
+
+    def __init__(self, devices: int, momentum: float, device: torch.device) -> None:
+        self._momentum, self._steps = momentum, 0
+        self.confidence = torch.full((), 1 / devices, device=device)
+        self.probabilities, self.shares = torch.full((2, devices), 1 / devices, device=device)
+
+    def judge(self, weak: Tensor) -> tuple[Tensor, Tensor]:
+        """Take these probabilities in. Give their guesses, and which pass their thresholds."""
+        self._steps += 1
+        rate = 1 - capped_decay(self._momentum, self._steps)
+        confidence, guesses = weak.max(dim=1)
+        self.confidence = self.confidence.lerp(confidence.mean(), rate)
+        self.probabilities = self.probabilities.lerp(weak.mean(dim=0), rate)
+        self.shares = self.shares.lerp(_votes(weak).mean(dim=0), rate)
+        thresholds = self.confidence * self.probabilities / self.probabilities.max()
+        return guesses, confidence >= thresholds[guesses]
+
+    def unfairness(self, logits: Tensor, accepted: Tensor) -> Tensor:
+        """Minus the cross-entropy between the usual and this batch's probability for each vote,
+        with the sign that the paper gives it. A device with no vote in the batch is left out."""
+        strong = logits.softmax(dim=1)
+        total, votes = (accepted.float() @ each for each in (strong, _votes(strong)))
+        usual, now = (
+            normalize(amounts * (counts > 0) / counts.clamp(min=1e-12), p=1, dim=0)
+            for amounts, counts in ((self.probabilities, self.shares), (total, votes))
+        )
+        return (usual * torch.where(votes > 0, now, 1).log()).sum()
+
+
+def _votes(probabilities: Tensor) -> Tensor:
+    """One-hot. `one_hot` would wait for the device, to check its input."""
+    best = probabilities.argmax(dim=1, keepdim=True)
+    return torch.zeros_like(probabilities).scatter(1, best, 1)
