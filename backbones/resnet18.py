@@ -7,7 +7,7 @@ from torch import nn
 
 from rffbench.backbones import imagenet
 from rffbench.backbones.inputs import GridImage, Input
-from rffbench.backbones.layers import GlobalAverage, Residual
+from rffbench.backbones.layers import Chain, GlobalAverage, Residual
 
 _BLOCKS = {10: (1, 1, 1, 1), 18: (2, 2, 2, 2), 26: (3, 3, 3, 3), 34: (3, 4, 6, 3)}
 
@@ -55,7 +55,7 @@ class ResNet18:
                 stride = 2 if stage and not block else 1
                 layers.append(_block(channels, stride))
                 channels *= stride
-        network = nn.Sequential(*layers, GlobalAverage())
+        network = Chain(*layers, GlobalAverage())
         if self.imagenet:
             imagenet.load_into(network)
         return network, channels
@@ -71,12 +71,12 @@ class ResNet18OneD(ResNet18):
 def _block(inputs: int, stride: int) -> Residual:
     """A block that strides also doubles the channels."""
     outputs = inputs * stride
-    body = nn.Sequential(
+    body = Chain(
         *_normalized_conv(inputs, outputs, (3, 3), stride),
         nn.ReLU(inplace=True),
         *_normalized_conv(outputs, outputs, (3, 3), 1),
     )
-    return Residual(body, nn.Sequential(*_projection(inputs, outputs) if stride > 1 else []))
+    return Residual(body, Chain(*_projection(inputs, outputs) if stride > 1 else []))
 
 
 def _projection(inputs: int, outputs: int) -> list[nn.Module]:

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from torch import nn
 
-from rffbench.backbones.layers import GlobalAverage, IqChannels, Residual, conv1d
+from rffbench.backbones.layers import Chain, GlobalAverage, IqChannels, Residual, conv1d
 
 _WIDTH = {"help": "Channels of the stem", "ge": 1, "le": 1024}
 
@@ -34,7 +34,7 @@ class ResNet1d:
         for _ in range(self.blocks - 1):
             layers += [_downsampling_block(channels), _convolution_block(2 * channels)]
             channels *= 2
-        return nn.Sequential(*layers, GlobalAverage()), channels
+        return Chain(*layers, GlobalAverage()), channels
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,7 +50,7 @@ def _convolution_block(channels: int) -> Residual:
 
 def _downsampling_block(channels: int) -> Residual:
     """ResNet-D: the shortcut averages before it widens, so it skips no sample."""
-    shortcut = nn.Sequential(
+    shortcut = Chain(
         nn.AvgPool2d((1, 2), ceil_mode=True),
         conv1d(channels, 2 * channels, 1),
         nn.BatchNorm2d(2 * channels),
@@ -58,8 +58,8 @@ def _downsampling_block(channels: int) -> Residual:
     return Residual(_body(channels, 2 * channels, stride=2), shortcut)
 
 
-def _body(inputs: int, outputs: int, stride: int) -> nn.Sequential:
-    return nn.Sequential(
+def _body(inputs: int, outputs: int, stride: int) -> Chain:
+    return Chain(
         *_separable(inputs, outputs, stride),
         nn.ReLU(inplace=True),
         *_separable(outputs, outputs, 1),

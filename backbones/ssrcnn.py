@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from torch import nn
 
-from rffbench.backbones.layers import IqChannels, conv1d
+from rffbench.backbones.layers import Chain, IqChannels, conv1d
 
 _KERNELS = (5, 3, 3)
 
@@ -35,4 +35,4 @@ class SsrcnnNet:
             nn.LeakyReLU(inplace=True),
             nn.Dropout(self.dropout),
         ]
-        return nn.Sequential(*layers), self.features
+        return Chain(*layers), self.features

@@ -37,11 +37,12 @@ class Committee:
     weights: tuple[float, ...]
 
     def __call__(self, windows: Samples) -> Probabilities:
-        votes = [self.leader(windows), *(member(windows) for member in self.others)]
-        return np.average(votes, axis=0, weights=self.weights).astype(np.float32)
+        return self.examine(windows)[0]
 
-    def embed(self, windows: Samples) -> NDArray[np.float32]:
-        return self.leader.embed(windows)
+    def examine(self, windows: Samples) -> tuple[Probabilities, NDArray[np.float32]]:
+        vote, places = self.leader.examine(windows)
+        votes = [vote, *(member(windows) for member in self.others)]
+        return np.average(votes, axis=0, weights=self.weights).astype(np.float32), places
 
 
 class Candidate(NamedTuple):

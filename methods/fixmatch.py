@@ -3,8 +3,6 @@
 from dataclasses import dataclass, field
 from typing import ClassVar
 
-from torch.nn.functional import cross_entropy
-
 from rffbench.methods.training.trainer import Losses, Trainer
 from rffbench.methods.weak_strong import WeakStrong
 
@@ -24,16 +22,12 @@ class FixMatch(WeakStrong):
 
     def train(self, trainer: Trainer) -> None:
         def losses(batch_size: int) -> Losses:
-            windows, targets = trainer.draw_labeled(batch_size)
-            unlabeled, indices = trainer.draw_unlabeled(self.ratio * batch_size)
-            labeled, strong = trainer.forward(windows, trainer.augment(unlabeled, self.strong))
-            named = {"supervised": cross_entropy(labeled.logits, targets)}
-            if len(unlabeled):
-                weak = self.guess(trainer, trainer.augment(unlabeled, self.augment))
+            named, indices, weak, strong = self.passes(trainer, batch_size)
+            if len(indices):
                 confidence, guesses = weak.max(dim=1)
                 accepted = confidence >= self.threshold
                 trainer.assign(indices, guesses, accepted)
-                named["unlabeled"] = self.consistency(strong.logits, guesses, accepted)
+                named["unlabeled"] = self.consistency(strong, guesses, accepted)
             return named
 
         trainer.run(losses, cost=1 + self.ratio, paper_epoch_size=self.one_pass(trainer))

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import torch
 from torch import Tensor
-from torch.nn.functional import cross_entropy, normalize
+from torch.nn.functional import normalize
 
 from rffbench.methods.training.averaging import capped_decay
 from rffbench.methods.training.trainer import Losses, Trainer
@@ -30,16 +30,12 @@ class FreeMatch(WeakStrong):
         beliefs = Beliefs(trainer.devices, self.momentum, trainer.device)
 
         def losses(batch_size: int) -> Losses:
-            windows, targets = trainer.draw_labeled(batch_size)
-            unlabeled, indices = trainer.draw_unlabeled(self.ratio * batch_size)
-            labeled, strong = trainer.forward(windows, trainer.augment(unlabeled, self.strong))
-            named = {"supervised": cross_entropy(labeled.logits, targets)}
-            if len(unlabeled):
-                weak = self.guess(trainer, trainer.augment(unlabeled, self.augment))
+            named, indices, weak, strong = self.passes(trainer, batch_size)
+            if len(indices):
                 guesses, accepted = beliefs.judge(weak)
                 trainer.assign(indices, guesses, accepted)
-                named["unlabeled"] = self.consistency(strong.logits, guesses, accepted)
-                named["fairness"] = self.fairness * beliefs.unfairness(strong.logits, accepted)
+                named["unlabeled"] = self.consistency(strong, guesses, accepted)
+                named["fairness"] = self.fairness * beliefs.unfairness(strong, accepted)
             return named
 
         trainer.run(losses, cost=1 + self.ratio, paper_epoch_size=self.one_pass(trainer))

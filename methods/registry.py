@@ -12,6 +12,7 @@ METHODS = {
     "dcr": "rffbench.methods.dcr:Dcr",
     "features": "rffbench.methods.features:Features",
     "demodfit": "rffbench.methods.demodfit:Demodfit",
+    "errornet": "rffbench.methods.errornet:Errornet",
     "auto": "rffbench.methods.auto:Auto",
     "gan-augmented": "rffbench.methods.gan_augmented:GanAugmented",
 }

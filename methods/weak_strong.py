@@ -8,7 +8,7 @@ from torch.nn.functional import cross_entropy
 
 from rffbench.methods.augmentations.augmenter import Augmentation
 from rffbench.methods.network_method import NetworkMethod
-from rffbench.methods.training.trainer import Trainer
+from rffbench.methods.training.trainer import Losses, Trainer
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +23,17 @@ class WeakStrong(NetworkMethod):
     weight: float = field(default=1.0, metadata={"help": "Of the unlabelled loss", "ge": 0})
 
     uses_unlabeled = True
+
+    def passes(self, trainer: Trainer, batch_size: int) -> tuple[Losses, Tensor, Tensor, Tensor]:
+        """The supervised loss; and of the unlabelled windows, their indices, the probabilities of
+        their weak views and the logits of their strong ones."""
+        windows, targets = trainer.draw_labeled(batch_size)
+        unlabeled, indices = trainer.draw_unlabeled(self.ratio * batch_size)
+        labeled, strong = trainer.forward(windows, trainer.augment(unlabeled, self.strong))
+        weak = strong.logits  # empty, if there are none
+        if len(unlabeled):
+            weak = self.guess(trainer, trainer.augment(unlabeled, self.augment))
+        return {"supervised": cross_entropy(labeled.logits, targets)}, indices, weak, strong.logits
 
     @torch.no_grad()
     def guess(self, trainer: Trainer, weak: Tensor) -> Tensor:

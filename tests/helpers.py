@@ -21,8 +21,10 @@ from rffbench.methods.network_method import NetworkMethod
 from rffbench.methods.registry import METHODS
 from rffbench.reports.formats import write_results
 
-NETWORK_METHODS = [
-    name for name, each in METHODS.items() if issubclass(pkgutil.resolve_name(each), NetworkMethod)
+NETWORK_METHODS = [  # that take any signal
+    name
+    for name, each in METHODS.items()
+    if issubclass(pkgutil.resolve_name(each), NetworkMethod) and name != "errornet"
 ]
 BENCH = str(Path(sys.executable).with_name("bench"))
 SMALL = {"dataset.length": 64, "dataset.size": 50}  # pa-awgn, quick to train on

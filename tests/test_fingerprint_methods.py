@@ -1,4 +1,4 @@
-"""`features`, `demodfit` and `auto`."""
+"""`features`, `demodfit`, `errornet` and `auto`."""
 
 import dataclasses
 import subprocess
@@ -11,8 +11,10 @@ from helpers import noise, result_of, tone, toy_context, toy_data
 from transmitters import Radio, accuracy, training_data
 
 from rffbench.backbones.resnet1d import ResNet1d
+from rffbench.bench.models.encoding import decode, encode
 from rffbench.methods.auto import Auto
 from rffbench.methods.demodfit import Demodfit
+from rffbench.methods.errornet import Errornet
 from rffbench.methods.features import Features
 from rffbench.methods.method import Unsuited
 from rffbench.methods.receivers.single_carrier import SingleCarrier
@@ -47,7 +49,7 @@ def test_auto_picks_the_receiver_there():
 @every_method
 def test_a_window_is_judged_alone_and_at_any_level(method):
     classifier, windows = trained(method), np.concatenate(radios(40, 2))
-    for function in (classifier, classifier.embed):
+    for function in (classifier, lambda some: classifier.examine(some)[1]):
         together = function(windows)
         assert together.dtype == np.float32
         np.testing.assert_array_equal(function(windows[110:111]), together[110:111])
@@ -86,6 +88,21 @@ def test_identical_radios_score_chance(method):
     assert accuracy(classifier, radios(40, 5, same)) == pytest.approx(1 / 3, abs=0.13)
 
 
+@pytest.mark.parametrize(
+    ("back_offs", "shuffled", "least", "most"),
+    [((4, 6, 9), False, 0.9, 1), ((6, 6, 6), False, 0.2, 0.47), ((4, 6, 9), True, 0, 0.6)],
+)
+def test_errornet_names_radios_only_if_they_differ_and_the_labels_are_true(
+    back_offs, shuffled, least, most
+):
+    data = training_data(radios(10, 0, back_offs), radios(30, 1, back_offs))
+    if shuffled:  # each device's captures get every label about as often
+        data = dataclasses.replace(data, targets=np.arange(30) % 3)
+    context = toy_context(budget=4000, backbone=ResNet1d(width=8))
+    saved = decode(encode(Errornet().fit(data, context).classifier), [])
+    assert least <= accuracy(saved, radios(40, 2, back_offs)) <= most
+
+
 def tones(count, seed, devices=4):
     rng = np.random.default_rng(seed)
     return [np.stack([tone(rng, k, 64) for _ in range(count)]) for k in range(devices)]
@@ -100,7 +117,7 @@ def test_tones_are_named_and_a_stranger_lies_further_from_the_labels(method, dev
     assert accuracy(classifier, known) == 1
 
     def gaps(windows):
-        differences = classifier.embed(windows)[:, None] - classifier.embed(data.labeled)
+        differences = classifier.examine(windows)[1][:, None] - classifier.examine(data.labeled)[1]
         return np.linalg.norm(differences, axis=2).min(axis=1)
 
     assert gaps(stranger).min() > np.quantile(gaps(np.concatenate(known)), 0.95)

@@ -38,13 +38,13 @@ def fit(
     checked = experiment_from(
         {"method": FOR_MODELS, **stated, "counts": "all+all", "seeds": 1, "first_seed": seed}
     )
-    if checked.method == ["all"] or max(len(checked.method or ()), len(checked.backbone or ())) > 1:
-        raise InputError("fit makes one model: give one --method and one --backbone")
     device, messages = options.get("device"), Messages(options.get("quiet", False))
     machine = choose_machine(device and str(device), options.get("workers"), checked.set)
     with as_input_errors():
         with messages.reading():
-            (entry,) = plan(checked, machine, folder.cache)
+            entry, *others = plan(checked, machine, folder.cache)
+        if others:
+            raise InputError("fit makes one model: give one --method and one --backbone")
         folder.check_writable()
         description, parts = fit_model(entry, machine, messages)
     save(target, description, parts, force)

@@ -34,7 +34,7 @@ class _Graph(nn.Module):
 def to_onnx(model: Model) -> bytes:
     if not isinstance(model.classifier, NetworkClassifier):
         raise InputError(
-            "only a network can be exported, and this model is none; "
+            "only a network on raw windows can be exported, and this model is none; "
             "`bench fit --method augmented` makes one"
         )
     try:

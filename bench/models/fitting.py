@@ -51,23 +51,19 @@ def fit_model(entry: Entry, machine: Machine, messages: Messages) -> tuple[Descr
         [each._asdict() for fold in others for each in fold.held_out], infer_schema_length=None
     )
     # One that was misnamed lies far from the wrong device, and would let strangers in.
-    known = [
-        t.strangeness
-        for f in others
-        for t in f.held_out
-        if t.right and t.condition == CONDITIONS[0]
-    ]
-    if not known:
+    known = tries.filter("right", condition=CONDITIONS[0])["strangeness"].to_numpy()
+    if not len(known):
         raise InputError(
             f"{cell.dataset.name}: no held-out capture was named right, so no model is saved"
         )
     # The model's features may be on another scale than the folds', so it must accept its own too.
-    limit = max(threshold(np.array(each)) for each in (known, final.apart) if each)
+    of_folds = threshold(known)
+    limit = max(of_folds, threshold(np.array(final.apart))) if final.apart else of_folds
     description = {
         "devices": dataset.devices,
         "preprocessing": asdict(how),
         "threshold": limit,
-        "expected": _expected(tries, dataset, _drift_text(drift, how), threshold(np.array(known))),
+        "expected": _expected(tries, dataset, _drift_text(drift, how), of_folds),
         "training": {key: entry.facts[key] for key in ("method", "backbone", "budget", "notes")}
         | {"settings": {k: v for k, v in cell.settings.items() if k != "dataset.path"}}
         | {"seed": seed, "data": cell.data, "code": cell.code, "split_by": cell.rule.by}

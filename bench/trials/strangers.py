@@ -22,8 +22,6 @@ def examine(classifier: Classifier, windows: Samples) -> tuple[Probabilities, Fe
     """Each window's probabilities and features. Without its own, a classifier gets log spectra."""
     if both := getattr(classifier, "examine", None):
         probabilities, features = both(windows)
-    elif embed := getattr(classifier, "embed", None):
-        probabilities, features = classifier(windows), embed(windows)
     else:
         spectra = np.abs(np.fft.fft(windows)).reshape(len(windows), -1)
         probabilities, features = classifier(windows), np.log(spectra + 1e-3)

@@ -34,8 +34,14 @@ class FingerprintClassifier:
     panel: Panel
 
     def __call__(self, windows: Samples) -> Probabilities:
-        return in_chunks(lambda chunk: self.panel(self.measurer(chunk)), windows).astype(np.float32)
+        return self.examine(windows)[0]
 
-    def embed(self, windows: Samples) -> NDArray[np.float32]:
-        placed = in_chunks(lambda chunk: self.measurer(chunk) @ self.panel.metric, windows)
-        return placed.astype(np.float32)
+    def examine(self, windows: Samples) -> tuple[Probabilities, NDArray[np.float32]]:
+        """Probabilities, and places in the panel's metric."""
+
+        def both(chunk: Samples) -> Floats:
+            values = self.measurer(chunk)
+            return np.hstack([self.panel(values), values @ self.panel.metric])
+
+        joined, places = in_chunks(both, windows).astype(np.float32), self.panel.metric.shape[1]
+        return joined[:, :-places], joined[:, -places:]

@@ -72,7 +72,7 @@ class SingleCarrier:
         parts += [constellation.fold(fit.image, 2), constellation.fold(fit.leakage, 1)]
         parts += [np.abs(fit.image), np.abs(fit.leakage)]
         if self.phase is not None:
-            parts.append(np.angle((fit.gain * np.exp(-1j * self.phase)) ** constellation.symmetry))
+            parts.append(self._turn(fit.gain))
         return columns(*parts)
 
     @property
@@ -108,9 +108,7 @@ class SingleCarrier:
         """Near the usual transmitter and a first guess at the channel, a window is linear in the
         departures, in three drifts (timing, carrier and clock), and in the channel's taps."""
         samples = windows.shape[1]
-        lock = self.modem.demodulate(windows)
-        for _ in range(_REFINEMENTS):
-            lock = self._refine(lock, windows)
+        lock = self._lock(windows)
         received = self._trim(shift(windows, lock.offset))
         ideal, usual, slope = self._rebuild(lock, samples)
         echoes = self._echoes(usual)
@@ -122,6 +120,33 @@ class SingleCarrier:
         basis = np.concatenate([arrived, echoes], axis=1)
         ridge = np.where(np.arange(basis.shape[1]) < departures.shape[1], _RIDGE, _SLIGHT)
         return Regression(lock.offset, received, basis, ridge)
+
+    def errors(self, windows: Complex) -> tuple[Floats, Complex]:
+        """Each sample's ideal amplitude, and its departure from the usual transmitter, with the
+        channel and the symbols' phases taken off. No distortion is fitted."""
+        lock = self._lock(windows)
+        ideal, usual, _ = self._rebuild(lock, windows.shape[1])
+        received, echoes = self._trim(shift(windows, lock.offset)), self._echoes(usual)
+        taps = regress(echoes, received, _SLIGHT)
+        residual = (received - combine(taps, echoes))[:, None]
+        matched = _filter(residual, taps.conj(), -self.delays)[:, 0]
+        errors = matched * direction(self._trim(usual)).conj()
+        errors /= power(taps).sum(axis=1, keepdims=True) + TINY
+        if self.phase is not None:
+            errors += 1j * self._turn(taps.sum(axis=1))[:, None] * np.abs(self._trim(usual))
+        return np.abs(self._trim(ideal)), errors
+
+    def _turn(self, gain: Complex) -> Floats:
+        """Away from the phase that all captures share, in radians."""
+        assert self.phase is not None
+        symmetry = self.modem.constellation.symmetry
+        return np.angle((gain * np.exp(-1j * self.phase)) ** symmetry) / symmetry
+
+    def _lock(self, windows: Complex) -> Lock:
+        lock = self.modem.demodulate(windows)
+        for _ in range(_REFINEMENTS):
+            lock = self._refine(lock, windows)
+        return lock
 
     def _refine(self, lock: Lock, windows: Complex) -> Lock:
         """One Gauss-Newton step in the timing and the carrier offset, which echoes would bias."""
