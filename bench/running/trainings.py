@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
+from pathlib import Path
 
 from rffbench.bench.errors import InputError
 from rffbench.bench.messages import Messages
@@ -43,9 +45,13 @@ class Trainings:
         missing = self.missing(entries)
         owners = {(entry.cell.key, trial.seed): entry for entry, trial in missing}
         self.progress.expect(len(missing) + later)
-        for trial, result in self.pool.run([t for _, t in missing], self.progress.under_way):
+        self.folder.checkpoints.mkdir(exist_ok=True)
+        trials = [replace(trial, checkpoint=self._checkpoint(trial)) for _, trial in missing]
+        for trial, result in self.pool.run(trials, self.progress.under_way):
             entry = owners[trial.cell.key, trial.seed]
             self.runs.log(entry, trial, result)
+            if result.outcome != "crashed":  # one whose process died goes on from it
+                self._checkpoint(trial).unlink(missing_ok=True)
             self.progress.ended(entry, trial, result)
         self._attempted |= owners.keys()
         self._read({key for key, _ in owners})
@@ -58,6 +64,9 @@ class Trainings:
     def place(self, trials: int) -> str:
         workers = min(trials, len(self.machine.workers))
         return f"on {self.machine.kind} in {self.machine.precision}, {workers} at a time"
+
+    def _checkpoint(self, trial: Trial) -> Path:
+        return self.folder.checkpoints / f"{trial.cell.key}-{trial.seed}.pt"
 
     def _read(self, cells: set[str]) -> None:
         if cells:

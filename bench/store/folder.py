@@ -47,6 +47,10 @@ class Folder:
         return self.root / "cache"
 
     @property
+    def checkpoints(self) -> Path:
+        return self.root / "checkpoints"
+
+    @property
     def arrays(self) -> Path:
         return self.root / "arrays"
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from dataclasses import asdict, dataclass, field, fields
+from pathlib import Path
 from typing import Any, Literal
 
 from rffbench.bench.trials.references import resolve_reference
@@ -95,6 +96,8 @@ class Cell:
 class Trial:
     cell: Cell
     seed: int
+    # Where it keeps its state while it trains, if that folder exists. It changes no result.
+    checkpoint: Path | None = field(default=None, kw_only=True, compare=False)
 
     @property
     def tunes(self) -> bool:
