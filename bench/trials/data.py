@@ -22,9 +22,14 @@ class Windows:
     owners: Indices  # the device of each window
 
 
+def hold(source: Component, dataset: Dataset) -> None:
+    """For a machine that was sent the dataset, and has none of its files."""
+    _opened[:] = [(source, dataset)]
+
+
 def open_dataset(cell: Cell) -> Dataset:
     if not any(source == cell.dataset and held.digest == cell.data for source, held in _opened):
-        _opened[:] = [(cell.dataset, cell.dataset.build().open())]
+        hold(cell.dataset, cell.dataset.build().open())
     _, dataset = _opened[0]
     if dataset.digest != cell.data:
         raise RuntimeError(f"{cell.dataset.name} changed after this run began")
