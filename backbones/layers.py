@@ -39,7 +39,8 @@ def _folded(conv: nn.Conv2d, norm: nn.BatchNorm2d, maps: Tensor) -> Tensor:
     assert norm.running_var is not None
     gain = norm.weight * (norm.running_var + norm.eps).rsqrt()
     weight, bias = conv.weight * gain[:, None, None, None], norm.bias - gain * norm.running_mean
-    return conv._conv_forward(maps, weight, bias)
+    folded: Tensor = conv._conv_forward(maps, weight, bias)
+    return folded
 
 
 class Residual(nn.Module):

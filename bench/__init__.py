@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from rffbench.bench.api.fitting import fit
     from rffbench.bench.api.inspecting import inspect
     from rffbench.bench.api.reading import report, ui
+    from rffbench.bench.api.timing import speed
     from rffbench.bench.api.training import dry_run, run, sweep, verify
 
 __all__ = [
@@ -26,6 +27,7 @@ __all__ = [
     "inspect",
     "report",
     "run",
+    "speed",
     "sweep",
     "ui",
     "verify",
@@ -38,6 +40,7 @@ _HOMES = {
     "fitting": ("fit",),
     "inspecting": ("inspect",),
     "reading": ("report", "ui"),
+    "timing": ("speed",),
     "training": ("dry_run", "run", "sweep", "verify"),
 }
 

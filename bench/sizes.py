@@ -32,16 +32,20 @@ def _size(resolved: ResolvedRow, backbone: Component, budget: Budget) -> dict[st
     signal, devices = resolved.dataset.signal, len(resolved.dataset.devices)
     if reason := misfit(backbone, signal):
         raise InputError(reason)
-    network = Network(backbone.build(), signal.shape, devices, "float32").to("meta").eval()
     shape = (resolved.row.batch or 1, *signal.shape)
-    with FlopCounterMode(display=False) as counter:
-        network(torch.empty(shape, dtype=torch.complex64, device="meta"))
     return {
         "row": resolved.row.name or None,
         "backbone": backbone.name,
         "windows": " × ".join(map(str, shape)),
         "caveats": "\n".join(reductions(backbone, budget)),
         "devices": devices,
-        "parameters": sum(weight.numel() for weight in network.parameters()),
-        "flops": counter.get_total_flops(),
+        **count_size(backbone, shape, devices),
     }
+
+
+def count_size(backbone: Component, batch: tuple[int, ...], devices: int) -> dict[str, int]:
+    network = Network(backbone.build(), batch[1:], devices, "float32").to("meta").eval()
+    with FlopCounterMode(display=False) as counter:
+        network(torch.empty(batch, dtype=torch.complex64, device="meta"))
+    parameters = sum(weight.numel() for weight in network.parameters())
+    return {"parameters": parameters, "flops": counter.get_total_flops()}

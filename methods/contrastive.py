@@ -59,7 +59,7 @@ class Contrastive(NetworkMethod):
 
     def _pretrain(self, trainer: Trainer) -> None:
         windows = torch.cat([trainer.labeled, trainer.unlabeled])
-        deck = Deck(torch.arange(len(windows), device=trainer.device))
+        deck = Deck(torch.arange(len(windows)))
         view = self.view or ("random" if trainer.signal.kind == "grid" else "composite")
         width = trainer.network.features
         head = nn.Sequential()
@@ -68,7 +68,7 @@ class Contrastive(NetworkMethod):
         head.to(trainer.device)
 
         def losses(batch_size: int) -> Losses:
-            clean = windows[deck.deal_distinct(batch_size)]
+            clean = windows[trainer.choose(lambda: deck.deal_distinct(batch_size))]
             query, key = trainer.forward(clean, trainer.augment(clean, view, perturb=True))
             return {
                 "unlabeled": info_nce(head(query.features), head(key.features), self.temperature)
@@ -78,6 +78,7 @@ class Contrastive(NetworkMethod):
             losses,
             cost=2,
             extra=head.parameters(),
+            state=[deck],
             share=self.pretrain,
             lr=self.lr * self.pretrain_rate,
             paper_epochs=30,

@@ -11,7 +11,7 @@ import torch
 from torch.nn.functional import cross_entropy, mse_loss, softplus
 
 from rffbench.methods.network_method import NetworkMethod
-from rffbench.methods.training.generator import Generator
+from rffbench.methods.training.generator import Generator, player_optimizer
 from rffbench.methods.training.trainer import Losses, Trainer
 
 
@@ -32,7 +32,7 @@ class E3sgan(NetworkMethod):
 
     def train(self, trainer: Trainer) -> None:
         generator = Generator(trainer.signal.shape).to(trainer.device)
-        optimizer = torch.optim.Adam(generator.parameters(), self.generator_lr, betas=(0.5, 0.999))
+        optimizer = player_optimizer(generator, self.generator_lr)
 
         def losses(batch_size: int) -> Losses:
             windows, targets = trainer.draw_labeled(batch_size)
@@ -56,4 +56,4 @@ class E3sgan(NetworkMethod):
                 "unlabeled": self.weight * (doubted + believed) / 2,
             }
 
-        trainer.run(losses, cost=3)
+        trainer.run(losses, cost=3, state=[generator, optimizer])

@@ -32,13 +32,14 @@ class FreeMatch(WeakStrong):
         def losses(batch_size: int) -> Losses:
             named, indices, weak, strong = self.passes(trainer, batch_size)
             if len(indices):
-                guesses, accepted = beliefs.judge(weak)
+                guesses, accepted = beliefs.judge(weak, trainer.choose(beliefs.next_rate))
                 trainer.assign(indices, guesses, accepted)
                 named["unlabeled"] = self.consistency(strong, guesses, accepted)
                 named["fairness"] = self.fairness * beliefs.unfairness(strong, accepted)
             return named
 
-        trainer.run(losses, cost=1 + self.ratio, paper_epoch_size=self.one_pass(trainer))
+        cost, one_pass = 1 + self.ratio, self.one_pass(trainer)
+        trainer.run(losses, cost=cost, state=[beliefs], paper_epoch_size=one_pass)
 
 
 class Beliefs:
@@ -49,14 +50,16 @@ class Beliefs:
         self.confidence = torch.full((), 1 / devices, device=device)
         self.probabilities, self.shares = torch.full((2, devices), 1 / devices, device=device)
 
-    def judge(self, weak: Tensor) -> tuple[Tensor, Tensor]:
-        """Take these probabilities in. Give their guesses, and which pass their thresholds."""
+    def next_rate(self) -> Tensor:
         self._steps += 1
-        rate = 1 - capped_decay(self._momentum, self._steps)
+        return torch.tensor(1 - capped_decay(self._momentum, self._steps))
+
+    def judge(self, weak: Tensor, rate: Tensor) -> tuple[Tensor, Tensor]:
+        """Take these probabilities in. Give their guesses, and which pass their thresholds."""
         confidence, guesses = weak.max(dim=1)
-        self.confidence = self.confidence.lerp(confidence.mean(), rate)
-        self.probabilities = self.probabilities.lerp(weak.mean(dim=0), rate)
-        self.shares = self.shares.lerp(_votes(weak).mean(dim=0), rate)
+        self.confidence.lerp_(confidence.mean(), rate)
+        self.probabilities.lerp_(weak.mean(dim=0), rate)
+        self.shares.lerp_(_votes(weak).mean(dim=0), rate)
         thresholds = self.confidence * self.probabilities / self.probabilities.max()
         return guesses, confidence >= thresholds[guesses]
 

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, one_hot, relu
 
 from rffbench.methods.supervised import Supervised
-from rffbench.methods.training.generator import Generator
+from rffbench.methods.training.generator import Generator, player_optimizer
 from rffbench.methods.training.trainer import Losses, Trainer
 
 
@@ -34,13 +34,12 @@ class GanAugmented(Supervised):
         generator = Generator(trainer.signal.shape, trainer.devices).to(trainer.device)
         critic = Critic(trainer.signal.shape, trainer.devices).to(trainer.device)
         for_generator, for_critic = (
-            torch.optim.Adam(player.parameters(), self.generator_lr, betas=(0.5, 0.999))
-            for player in (generator, critic)
+            player_optimizer(player, self.generator_lr) for player in (generator, critic)
         )
 
         def follow(optimizer: torch.optim.Optimizer, loss: Tensor) -> None:
             optimizer.zero_grad()
-            loss.backward()
+            loss.backward(inputs=optimizer.param_groups[0]["params"])
             optimizer.step()
 
         def losses(batch_size: int) -> Losses:
@@ -52,12 +51,12 @@ class GanAugmented(Supervised):
             follow(for_critic, doubt.mean())
             trainer.log.add(critic_loss=doubt.mean())
 
-            if trainer.progress >= self.delay:
+            if trainer.choose(lambda: trainer.progress >= self.delay):
                 windows = torch.cat([windows[: batch_size // 2], generated[batch_size // 2 :]])
             (output,) = trainer.forward(windows)
             return {"supervised": cross_entropy(output.logits, targets)}
 
-        trainer.run(losses)
+        trainer.run(losses, state=[generator, critic, for_generator, for_critic])
 
 
 class Critic(nn.Module):

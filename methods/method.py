@@ -1,8 +1,9 @@
 """What every method provides, with or without a network."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
@@ -30,6 +31,8 @@ class Context:
     device: str = "cpu"
     precision: str = "float32"
     progress: Callable[[float], object] = lambda _share: None
+    # At most one file, for the first training that asks: a second could not tell whose it is.
+    checkpoints: Iterator[Path] = field(default_factory=lambda: iter(()))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +45,7 @@ class Fit:
     curves: Curves = field(default_factory=dict)
     pseudo_labels: Indices | None = None  # each unlabelled window's last, or NO_DEVICE
     engaged: bool = False  # its unlabelled loss was ever above zero
+    earlier_seconds: float = 0.0  # of training, before the checkpoint that it went on from
 
 
 @dataclass(frozen=True, kw_only=True)

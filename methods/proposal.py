@@ -43,12 +43,12 @@ class Proposal(NetworkMethod):
         upcoming = torch.arange(count, device=trainer.device)
         slice_size = trainer.epoch_windows or count
 
-        pseudo_labeled, pseudo_labels = Deck(upcoming[:0]), upcoming[:0]  # 1
+        pseudo_labeled, pseudo_labels = Deck(torch.arange(0)), torch.zeros_like(upcoming)  # 1
         previous = torch.zeros(count, trainer.devices, device=trainer.device)
 
         def losses(batch_size: int) -> Losses:
             windows, targets = trainer.draw_labeled(batch_size)
-            chosen = pseudo_labeled.deal(min(batch_size, len(pseudo_labeled)))
+            chosen = trainer.choose(lambda: pseudo_labeled.deal_up_to(batch_size))
             augmented, clean = trainer.forward(windows, unlabeled[chosen])
             named = {"supervised": cross_entropy(augmented.logits, targets)}  # 3
             if len(chosen):
@@ -56,16 +56,17 @@ class Proposal(NetworkMethod):
             return named
 
         def relabel() -> None:
-            nonlocal upcoming, pseudo_labeled, pseudo_labels
             if not count:
                 return
-            chosen, upcoming = upcoming[:slice_size], upcoming.roll(-slice_size)  # 9
+            chosen = upcoming[:slice_size].clone()  # 9
+            upcoming.copy_(upcoming.roll(-slice_size))
             perturbed = trainer.augment(unlabeled[chosen], self.augment, perturb=True)
             current = trainer.predict(perturbed)  # 10
             mixed = self.kappa * previous[chosen] + (1 - self.kappa) * current  # 11
             previous[chosen] = current
             confidence, guesses = mixed.max(dim=1)
-            pseudo_labels = trainer.assign(chosen, guesses, confidence > self.tau)  # 12, 13
-            pseudo_labeled = Deck((pseudo_labels != NO_DEVICE).nonzero().flatten())  # 8, 14
+            pseudo_labels.copy_(trainer.assign(chosen, guesses, confidence > self.tau))  # 12, 13
+            pseudo_labeled.refill((pseudo_labels != NO_DEVICE).nonzero().flatten())  # 8, 14
 
-        trainer.run(losses, cost=2, after_epoch=relabel)  # 2, 5, 6, 7
+        state = [upcoming, previous, pseudo_labels, pseudo_labeled]
+        trainer.run(losses, cost=2, after_epoch=relabel, state=state)  # 2, 5, 6, 7

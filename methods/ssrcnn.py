@@ -47,7 +47,7 @@ class Ssrcnn(NetworkMethod):
                 # KL(clean ‖ noisy), with gradients through both.
                 log_clean, log_noisy = clean.logits.log_softmax(1), noisy.logits.log_softmax(1)
                 loss = kl_div(log_noisy, log_clean, reduction="batchmean", log_target=True)
-                if trainer.progress >= self.delay:
+                if trainer.choose(lambda: trainer.progress >= self.delay):
                     guesses = clean.logits.argmax(dim=1)
                     trainer.assign(indices, guesses, torch.ones_like(guesses, dtype=torch.bool))
                     loss = loss + cross_entropy(clean.logits, guesses)

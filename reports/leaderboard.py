@@ -96,8 +96,8 @@ def leaderboard(trials: pl.DataFrame) -> pl.DataFrame:
     cells = cells.with_columns(
         pl.col("windows", "forward_windows").round().cast(pl.Int64),
         per_device=pl.Series(per_device, dtype=pl.List(pl.Float64)),
-        ci95=_half_interval(cells["per_seed"]),
-        default_ci95=_half_interval(cells["default_per_seed"]),
+        ci95=half_interval(cells["per_seed"]),
+        default_ci95=half_interval(cells["default_per_seed"]),
         skipped=pl.when((pl.col("declined") > 0) & (pl.col("seeds") == 0))
         .then("cause")
         .otherwise("skipped"),
@@ -122,7 +122,7 @@ def _mean_of_each(trials: list[list[float | None]]) -> list[float | None] | None
     return [fmean(accuracies) if accuracies else None for accuracies in known] or None
 
 
-def _half_interval(per_seed: pl.Series) -> pl.Series:
+def half_interval(per_seed: pl.Series) -> pl.Series:
     seeds = per_seed.list.len().cast(pl.Int64)
     student_t = pl.Series(stdtrit(seeds.to_numpy() - 1, 0.975)).fill_nan(None)
     return student_t * per_seed.list.std(ddof=1) / seeds.sqrt()

@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 import optuna
 import torch
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
 
 from rffbench.backbones.resnet1d import ResNet1d
 from rffbench.bench import Captures
@@ -29,6 +31,26 @@ NETWORK_METHODS = [  # that take any signal
 BENCH = str(Path(sys.executable).with_name("bench"))
 SMALL = {"dataset.length": 64, "dataset.size": 50}  # pa-awgn, quick to train on
 BRISK = {"backbone.width": 8, "train.batch_size": 8, "train.lr": 0.01}  # learns tones at once
+
+
+class Operations(TorchDispatchMode):
+    """Records what a CUDA graph would: each operation, with its shapes and plain arguments."""
+
+    def __init__(self):
+        super().__init__()
+        self.trace, self.types = [], set()
+
+    def __torch_dispatch__(self, operation, _types, args=(), kwargs=None):
+        result = operation(*args, **kwargs or {})
+        if operation.namespace == "aten":
+            leaves = tree_leaves((args, kwargs))
+            self.trace.append((operation, [getattr(each, "shape", each) for each in leaves]))
+        self.types |= {each.dtype for each in tree_leaves(result) if torch.is_tensor(each)}
+        return result
+
+
+def build(name, **settings):
+    return pkgutil.resolve_name(METHODS[name])(**settings)
 
 
 def noise(rng, *shape):

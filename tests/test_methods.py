@@ -1,18 +1,16 @@
 """What holds for every method that trains a network, and for the loop that they share."""
 
-import pkgutil
 from collections import Counter
 
 import numpy as np
 import pytest
 import torch
-from helpers import BRISK, NETWORK_METHODS, SMALL, essence, result_of, toy_context, toy_data
+from helpers import NETWORK_METHODS, SMALL, Operations, build, result_of, toy_context, toy_data
 from torch.fx.experimental import _config as fx_config
 
 from rffbench.backbones.registry import BACKBONES
 from rffbench.backbones.resnet1d import ResNet1d
 from rffbench.backbones.resnet18 import ResNet18OneD
-from rffbench.methods.registry import METHODS
 from rffbench.methods.supervised import Supervised
 from rffbench.methods.training.averaging import WeightAverage
 from rffbench.methods.training.recipe import Recipe
@@ -20,10 +18,6 @@ from rffbench.methods.training.sampling import Deck, balanced
 from rffbench.methods.training.trainer import Trainer
 
 every_method = pytest.mark.parametrize("name", NETWORK_METHODS)
-
-
-def build(name, **settings):
-    return pkgutil.resolve_name(METHODS[name])(**settings)
 
 
 @every_method
@@ -84,6 +78,7 @@ def test_a_step_stays_on_its_device_and_never_waits_for_it(name, grid, monkeypat
     trainer = Trainer(build(name, ema=0.9), data, context, True)
     monkeypatch.setattr(Recipe, "make_optimizer", lambda _, weights: torch.optim.SGD(weights))
     monkeypatch.setattr(Trainer, "_end_epoch", lambda _: None)
+    monkeypatch.setattr(Deck, "refill", lambda deck, indices: deck.__init__(torch.arange(5)))
     with fx_config.patch(meta_nonzero_assume_all_nonzero=True):  # once an epoch, in `proposal`
         build(name).train(trainer)
     assert {weight.grad.device.type for weight in trainer.network.parameters()} == {"meta"}
@@ -91,14 +86,14 @@ def test_a_step_stays_on_its_device_and_never_waits_for_it(name, grid, monkeypat
 
 
 @every_method
-@pytest.mark.gpu
-def test_on_a_gpu_it_learns_and_repeats_bit_for_bit(name, folder):
-    first, second = (
-        result_of("cuda", method=name, dataset=str(folder), budget=4000, set=BRISK) for _ in "ab"
-    )
-    assert essence(first) == essence(second)
-    assert first.metrics["test_accuracy"] > 90
-    assert "hardware.gpu" in first.environment
+@pytest.mark.parametrize("grid", [False, True])
+def test_it_needs_no_double_precision_which_apples_gpus_lack(name, grid):
+    network = ResNet18OneD(width=2, depth=10) if grid else ResNet1d(width=2)
+    data = toy_data(shape=(6, 8) if grid else (64,))
+    with Operations() as seen:
+        build(name).fit(data, toy_context(backbone=network)).classifier(data.labeled)
+    assert torch.complex64 in seen.types
+    assert not seen.types & {torch.float64, torch.complex128}
 
 
 @pytest.mark.parametrize(

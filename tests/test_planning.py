@@ -111,9 +111,18 @@ def test_gpus_are_the_default_where_there_are_any(capability, precision, monkeyp
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
     monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _: capability)
+    monkeypatch.setattr("loky.cpu_count", lambda: 2)
     machine = choose_machine(None, None, {})
-    assert (machine.kind, machine.workers) == ("cuda", ["cuda:0", "cuda:1"])
+    assert (machine.kind, machine.workers) == ("cuda", ["cuda:0", "cuda:1"] * 4)
     assert machine.precision == precision
+
+
+@pytest.mark.parametrize(("limit", "workers"), [("max", 3), ("2500000000", 2), ("1000", 1)])
+def test_a_containers_memory_limits_the_workers(limit, workers, monkeypatch, tmp_path):
+    (tmp_path / "memory.max").write_text(f"{limit}\n")
+    monkeypatch.setattr("rffbench.bench.planning.machine._CONTAINER_LIMITS", ["memory.max"])
+    monkeypatch.setattr("loky.cpu_count", lambda: 3)
+    assert len(choose_machine("cpu", None, {}).workers) == workers
 
 
 def test_words_that_the_tables_use_are_understood():

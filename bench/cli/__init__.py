@@ -9,7 +9,7 @@ import sys
 import typer
 
 from rffbench import bench
-from rffbench.bench.cli import benchmarks, models
+from rffbench.bench.cli import benchmarks, models, speed
 
 app = typer.Typer(
     help="Benchmark RF fingerprinting with few labels.",
@@ -19,6 +19,7 @@ app = typer.Typer(
 )
 app.add_typer(benchmarks.app)
 app.add_typer(models.app)
+app.add_typer(speed.app)
 
 
 def main() -> None:

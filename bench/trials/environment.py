@@ -19,8 +19,12 @@ def prepare(trial: Trial, device: str) -> None:
     if trial.cell.device == "cuda":
         os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
         torch.use_deterministic_algorithms(True, warn_only=True)
+        # That mode would also fill each new tensor with NaN, which only finds faults.
+        torch.utils.deterministic.fill_uninitialized_memory = False  # type: ignore[attr-defined]
         torch.backends.cudnn.allow_tf32 = False  # float32 must mean float32
         torch.cuda.set_device(device)
+        if torch.cuda.current_stream() == torch.cuda.default_stream():  # it cannot be recorded
+            torch.cuda.set_stream(torch.cuda.Stream())
     torch.manual_seed(trial.seed)
     # For methods, and libraries under them, that draw on the other global generators.
     random.seed(trial.seed)

@@ -15,10 +15,11 @@ from rffbench.datasets.types import TrainingData
 from rffbench.methods.method import Context, Fit, Method, Unsuited
 
 Progress = Callable[[float], object]
+Job = Callable[..., Result]  # of a trial, a device and its progress, as `run_trial` is
 T = TypeVar("T", bound=Trial)
 
 
-def job(work: Callable[[T, str, Progress], Result]) -> Callable[..., Result]:
+def job(work: Callable[[T, str, Progress], Result]) -> Job:
     """A trial that raises is a result too."""
 
     @wraps(work)
@@ -54,11 +55,14 @@ def fit_method(
         device=device,
         precision=cell.hardware.precision,
         progress=progress,
+        checkpoints=iter([trial.checkpoint] if trial.checkpoint else []),
     )
-    clock = time.perf_counter()
+    began, clock = time.time(), time.perf_counter()
     fit = method.fit(data, context)
-    metrics = {"seconds": time.perf_counter() - clock}
+    metrics = {"seconds": time.perf_counter() - clock + fit.earlier_seconds}
     metrics |= {"windows": fit.windows, "forward_windows": fit.forward_windows}
     metrics |= {"engaged": float(fit.engaged)} if method.uses_unlabeled else {}
     outcome: Outcome = "finished" if fit.classifier else "diverged"
-    return fit, Result(outcome=outcome, metrics=metrics, curves=fit.curves, sources=sources)
+    return fit, Result(
+        outcome=outcome, training_began=began, metrics=metrics, curves=fit.curves, sources=sources
+    )

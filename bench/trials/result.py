@@ -12,6 +12,7 @@ Outcome = Literal["finished", "diverged", "crashed", "skipped"]
 class Result:
     outcome: Outcome
     started: float = 0.0  # Unix time
+    training_began: float = 0.0
     metrics: dict[str, float] = field(default_factory=dict)
     curves: Curves = field(default_factory=dict)
     confusion: dict[str, list[list[int]]] = field(default_factory=dict)  # side -> [true][guessed]

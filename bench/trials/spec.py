@@ -53,7 +53,7 @@ class Cell:
     unlabeled: int | None
     scored: int | None  # on the validation side, and on the test side
     budget: int | None  # windows; None is the paper's schedule
-    device: str  # its type: "cpu" or "cuda"
+    device: str  # its type: "cpu", "cuda" or "mps"
     hardware: Hardware
     data: str  # a digest of the files' content
     code: str  # a digest of the source that its trials run

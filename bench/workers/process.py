@@ -1,17 +1,20 @@
 """What runs inside a worker."""
 
+import gc
 import os
 import signal
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection
 
+import torch
+
+from rffbench.bench.trials.fitting import Job
 from rffbench.bench.trials.result import Result
 from rffbench.bench.trials.spec import Trial
-
-Job = Callable[..., Result]  # of a trial, a device and a progress callback, as `run_trial` is
+from rffbench.bench.workers.lanes import run_together
 
 _SECONDS_BETWEEN_REPORTS = 0.25
 _parent: Connection
@@ -25,7 +28,7 @@ def start(parent: Connection) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
 
-def work(job: Job, trial: Trial, device: str) -> Result:
+def work(job: Job, trials: Sequence[Trial], device: str) -> list[Result]:
     told = time.monotonic()
 
     def tell(share: float) -> None:
@@ -34,7 +37,14 @@ def work(job: Job, trial: Trial, device: str) -> Result:
             told = time.monotonic()
             _parent.send(share)
 
-    return job(trial, device, tell)
+    if len(trials) > 1:
+        results = run_together(job, trials, device, tell)
+    else:
+        results = [job(trials[0], device, tell)]
+    if device.startswith("cuda"):  # leave the memory to the other workers
+        gc.collect()
+        torch.cuda.empty_cache()
+    return results
 
 
 def _end_with_parent() -> None:

@@ -1,5 +1,6 @@
 """Augmentations by name, fitted to the kind of signal."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, assert_never
 
@@ -40,7 +41,8 @@ class Augmenter:
     segments: int
     noise: float
     reranks: int
-    _orders: Tensor | None = None
+    choose: Callable[[Callable[[], int]], int] = lambda chooser: chooser()  # see `Trainer.choose`
+    orders: Tensor | None = None
 
     def __call__(self, windows: Tensor, name: Augmentation, perturb: bool = False) -> Tensor:
         """With `perturb`, the rotation by 0° is left out, as it perturbs nothing."""
@@ -62,14 +64,15 @@ class Augmenter:
             case "cutout":
                 return waveform.cut_out(windows)
             case "rerank":
-                if self._orders is None:
+                if self.orders is None:
                     draws = torch.rand(self.reranks, windows.shape[1], device=windows.device)
-                    self._orders = draws.argsort()
-                return grid.rerank(windows, self._orders)
+                    self.orders = draws.argsort()
+                return grid.rerank(windows, self.orders)
             case "time-flip":
                 return grid.time_flip(windows)
             case "phase-flip":
                 return grid.phase_flip(windows)
             case "random":  # one for the whole step, as in the paper
-                return self(windows, _RANDOM[int(torch.randint(len(_RANDOM), ()))])
+                drawn = self.choose(lambda: int(torch.randint(len(_RANDOM), ())))
+                return self(windows, _RANDOM[drawn])
         assert_never(name)

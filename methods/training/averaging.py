@@ -1,5 +1,7 @@
 """An exponential moving average of a network's weights, for scoring only."""
 
+from typing import Any
+
 import torch
 from torch import nn
 
@@ -22,3 +24,6 @@ class WeightAverage:
 
     def install(self) -> None:
         torch._foreach_copy_(self._live, self._average)
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"_average": self._average, "_steps": self._steps}

@@ -36,3 +36,8 @@ class Generator(nn.Module):
         parts = self.layers(noise.permute(0, 3, 1, 2))[..., :length]
         parts = parts * (2 * parts.square().mean(dim=(1, 2, 3), keepdim=True)).rsqrt()
         return torch.complex(*parts.chunk(2, dim=1)).reshape(count, *self.shape)
+
+
+def player_optimizer(player: nn.Module, lr: float) -> torch.optim.Optimizer:
+    on_gpu = next(player.parameters()).is_cuda
+    return torch.optim.Adam(player.parameters(), lr, (0.5, 0.999), fused=True, capturable=on_gpu)

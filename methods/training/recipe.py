@@ -42,11 +42,13 @@ class Recipe:
     tta: bool = field(default=False, metadata={"help": "Average predictions over rotations"})
 
     def make_optimizer(self, parameters: Iterable[nn.Parameter]) -> torch.optim.Optimizer:
+        """On a GPU its rate is a tensor, which a recorded step reads anew."""
+        weights = list(parameters)
+        on_gpu, decay = weights[0].is_cuda, self.weight_decay
+        rate = weights[0].new_full((), self.lr) if on_gpu else self.lr
         if self.optimizer == "sgd":
-            return torch.optim.SGD(
-                parameters, self.lr, momentum=0.9, weight_decay=self.weight_decay, fused=True
-            )
-        return torch.optim.AdamW(parameters, self.lr, weight_decay=self.weight_decay, fused=True)
+            return torch.optim.SGD(weights, rate, momentum=0.9, weight_decay=decay, fused=True)
+        return torch.optim.AdamW(weights, rate, weight_decay=decay, fused=True, capturable=on_gpu)
 
     def rate_factor(self, progress: float) -> float:
         """The share of the peak learning rate when this share of a phase is done."""
@@ -55,3 +57,8 @@ class Recipe:
         if progress < _WARM_UP:
             return 0.1 + 0.9 * progress / _WARM_UP
         return (1 + math.cos(math.pi * (progress - _WARM_UP) / (1 - _WARM_UP))) / 2
+
+
+def set_rate(optimizer: torch.optim.Optimizer, rate: float) -> None:
+    for group in optimizer.param_groups:
+        group["lr"] = group["lr"].fill_(rate) if torch.is_tensor(group["lr"]) else rate

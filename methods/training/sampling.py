@@ -1,4 +1,4 @@
-"""Draw batches of indices on the training device."""
+"""Draw batches of indices."""
 
 import numpy as np
 import torch
@@ -13,6 +13,9 @@ class Deck:
     def __init__(self, indices: Tensor) -> None:
         self._indices, self._left = indices, indices[:0]
 
+    def refill(self, indices: Tensor) -> None:
+        self._indices, self._left = indices.to(self._left.device), self._left[:0]
+
     def __len__(self) -> int:
         return len(self._indices)
 
@@ -24,11 +27,15 @@ class Deck:
         dealt, self._left = self._left[:count], self._left[count:]
         return dealt
 
+    def deal_up_to(self, count: int) -> Tensor:
+        """No more than the deck holds."""
+        return self.deal(min(count, len(self)))
+
     def deal_distinct(self, count: int) -> Tensor:
         """Up to `count` indices with none twice. A pass with too few left is given up."""
         if len(self._left) < count:
             self._left = self._left[:0]
-        return self.deal(min(count, len(self)))
+        return self.deal_up_to(count)
 
 
 def balanced(targets: Indices) -> Indices:

@@ -3,6 +3,8 @@
 import math
 from collections import deque
 from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -13,10 +15,12 @@ from rffbench.datasets.types import NO_DEVICE, TrainingData
 from rffbench.methods.augmentations.augmenter import Augmenter, rotation_angles
 from rffbench.methods.method import Classifier, Context, Fit
 from rffbench.methods.training.averaging import WeightAverage
+from rffbench.methods.training.checkpoint import Checkpoint
 from rffbench.methods.training.log import Log
 from rffbench.methods.training.network import Network, NetworkClassifier, Output
 from rffbench.methods.training.pace import EPOCHS, BudgetPace, Pace
-from rffbench.methods.training.recipe import Recipe
+from rffbench.methods.training.recipe import Recipe, set_rate
+from rffbench.methods.training.replay import Replayer, Step, is_replayable
 from rffbench.methods.training.sampling import Deck, balanced
 
 PAPER_EPOCHS = 230
@@ -41,48 +45,54 @@ class Trainer:
         # Built first and on the CPU, so that a seed gives each method the same initial weights.
         self.network = Network(context.backbone, data.signal.shape, data.devices, context.precision)
         self.network.to(self.device)
-        self.augment = Augmenter(data.signal, recipe.segments, recipe.noise, recipe.reranks)
+        self._replayer = Replayer(self.device)
+        self.choose = self._replayer.choose  # whatever Python decides within a step
+        self.augment = Augmenter(
+            data.signal, recipe.segments, recipe.noise, recipe.reranks, self.choose
+        )
 
         def load(array: object) -> Tensor:
             return torch.as_tensor(array, device=self.device)
 
         self.labeled, self.targets = load(data.labeled), load(data.targets)
         self.unlabeled = load(data.unlabeled if uses_unlabeled else data.unlabeled[:0])
-        self._labeled_deck = Deck(load(balanced(data.targets)))
-        self._unlabeled_deck = Deck(torch.arange(len(self.unlabeled), device=self.device))
+        self._labeled_deck = Deck(torch.as_tensor(balanced(data.targets)))
+        self._unlabeled_deck = Deck(torch.arange(len(self.unlabeled)))
         self.pseudo_labels: Tensor | None = None
 
-        self.log = Log()
+        self.log = Log(self._replayer.later)
         self.windows = self.forward_windows = 0
         self.epoch_windows = context.budget and context.budget // EPOCHS  # None: a whole pass
         self.progress = 0.0  # the share of the current phase that is done
         self._finished = 0.0  # the share of the budget that earlier phases took
         self._recent: deque[Tensor] = deque(maxlen=_CALIBRATION_BATCHES)
+        self._phase = 0
+        path = next(context.checkpoints, None) if is_replayable(recipe) else None
+        self._checkpoint = Checkpoint(path, self.device)
 
     def draw_labeled(self, count: int) -> tuple[Tensor, Tensor]:
         """Labelled windows, augmented as the recipe says, and their devices."""
-        chosen = self._labeled_deck.deal(count)
+        chosen = self.choose(lambda: self._labeled_deck.deal(count))
         return self.augment(self.labeled[chosen], self.recipe.augment), self.targets[chosen]
 
     def draw_unlabeled(self, count: int) -> tuple[Tensor, Tensor]:
         """Unlabelled windows as they are, and their indices. Both are empty if there are none."""
-        chosen = self._unlabeled_deck.deal(count)
+        chosen = self.choose(lambda: self._unlabeled_deck.deal(count))
         return self.unlabeled[chosen], chosen
 
     def forward(self, *batches: Tensor) -> list[Output]:
         """One pass in training mode over all the batches, which so share batch-norm statistics."""
         joined, sizes = torch.cat(batches), [len(batch) for batch in batches]
         if torch.is_grad_enabled():
-            self.windows += len(joined)
-            self._recent.append(joined.detach())
+            self._replayer.later(self._count_trained, joined)
         else:
-            self.forward_windows += len(joined)
+            self._replayer.later(partial(self._count_passed, len(joined)))
         features, logits = self.network(joined)
         return list(map(Output, features.split(sizes), logits.split(sizes)))
 
     def predict(self, windows: Tensor) -> Tensor:
         """Probabilities in evaluation mode, with no gradient."""
-        self.forward_windows += len(windows)
+        self._replayer.later(partial(self._count_passed, len(windows)))
         return self.network.logits(windows).softmax(dim=1)
 
     def supervised_losses(self, batch_size: int) -> Losses:
@@ -104,6 +114,7 @@ class Trainer:
         *,
         after_epoch: Callable[[], None] = lambda: None,
         extra: Iterable[nn.Parameter] = (),
+        state: Iterable[object] = (),
         cost: int = 1,
         share: float = 1.0,
         lr: float | None = None,
@@ -113,27 +124,33 @@ class Trainer:
         """Train for one phase, on `share` of the budget, with a fresh optimiser and schedule.
 
         `losses(batch_size)` makes one step's passes. At most `cost * batch_size` windows get a
-        backward pass in it. `extra` parameters train with the network's.
+        backward pass in it. `extra` parameters train with the network's. `state` is all else that
+        lasts from step to step, for a checkpoint.
         With no budget, the phase is `paper_epochs` epochs whose batches sum to `paper_epoch_size`:
         by default one pass over the unlabelled windows, or over the labelled if those are more.
         """
+        self._phase += 1
+        if self._phase < self._checkpoint.phase:
+            return
+        extra = list(extra)
         optimizer = self.recipe.make_optimizer([*self.network.parameters(), *extra])
         average = WeightAverage(self.network, self.recipe.ema) if self.recipe.ema else None
         pace = self._pace(share, cost, paper_epochs, paper_epoch_size)
+        parts = [self, self.network, self._labeled_deck, self._unlabeled_deck, optimizer, pace]
+        parts += [*extra, *state, *([average] if average else [])]
+        if self._phase == self._checkpoint.phase:
+            self._checkpoint.restore(parts)
+        step = self._step(losses, optimizer)
         while pace.progress < 1:
             self.progress, counted = pace.progress, self.windows
-            for group in optimizer.param_groups:
-                group["lr"] = (lr or self.recipe.lr) * self.recipe.rate_factor(self.progress)
-            named = losses(pace.batch_size)
-            optimizer.zero_grad()
-            torch.stack(list(named.values())).sum().backward()
-            optimizer.step()
+            set_rate(optimizer, (lr or self.recipe.lr) * self.recipe.rate_factor(self.progress))
+            step(pace.batch_size)
             if average:
                 average.update()
-            self.log.add(**{f"{name}_loss": loss for name, loss in named.items()})
             if pace.advance(self.windows - counted):
                 after_epoch()
                 self._end_epoch()
+                self._checkpoint.keep(self._phase, parts)
             self.context.progress(self._finished + share * pace.progress)
         if average:
             average.install()
@@ -158,7 +175,36 @@ class Trainer:
             curves=self.log.curves,
             pseudo_labels=None if self.pseudo_labels is None else self.pseudo_labels.cpu().numpy(),
             engaged=felt,
+            earlier_seconds=self._checkpoint.earlier_seconds,
         )
+
+    def state_dict(self) -> dict[str, Any]:
+        plain = ("windows", "forward_windows", "pseudo_labels", "_finished")
+        held = (self.log.curves, self.augment.orders, list(self._recent))
+        return {"plain": {name: getattr(self, name) for name in plain}, "held": held}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        vars(self).update(state["plain"])
+        self.log.curves, self.augment.orders, recent = state["held"]
+        self._recent.extend(recent)
+
+    def _step(self, losses: Callable[[int], Losses], optimizer: torch.optim.Optimizer) -> Step:
+        def step(batch_size: int) -> None:
+            named = losses(batch_size)
+            optimizer.zero_grad()
+            torch.stack(list(named.values())).sum().backward()
+            optimizer.step()
+            self.log.add(**{f"{name}_loss": loss for name, loss in named.items()})
+
+        replayable = is_replayable(self.recipe) and is_replayable(self.context.backbone)
+        return self._replayer.replaying(step) if replayable and self.device.type == "cuda" else step
+
+    def _count_trained(self, windows: Tensor) -> None:
+        self.windows += len(windows)
+        self._recent.append(windows)
+
+    def _count_passed(self, windows: int) -> None:
+        self.forward_windows += windows
 
     def _pace(self, share: float, cost: int, epochs: int, epoch_size: float | None) -> Pace:
         size, budget = self.recipe.batch_size, self.context.budget
