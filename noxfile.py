@@ -74,3 +74,15 @@ def repro(session: nox.Session) -> None:
 def tests(session: nox.Session) -> None:
     """Pytest; arguments after `--` go to it."""
     session.run(*tool("pytest"), *(session.posargs or ["-n", "2", "--dist", "worksteal"]))
+
+
+@nox.session
+def servers(session: nox.Session) -> None:
+    """The tests against Dask, an MLflow server and PostgreSQL, which they start on loopback."""
+    session.run(*tool("pytest"), "-m", "servers and not endurance", *session.posargs)
+
+
+@nox.session(default=False)
+def endurance(session: nox.Session) -> None:
+    """Commands that are killed at random moments, fill their disk, or lose their servers."""
+    session.run(*tool("pytest"), "-m", "endurance", *session.posargs)

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from pydantic import ValidationError
 
 _MOST_LISTED = 12
+_LONGEST_CAUSE = 300
 
 
 class InputError(ValueError):
@@ -28,6 +29,20 @@ def as_input_errors(place: object = None) -> Iterator[None]:
         yield
     except (DataError, InputError) as error:
         raise InputError(f"{place}: {error}" if place else str(error)) from None
+
+
+def root_cause(error: BaseException) -> BaseException:
+    """The system's own error, or else the innermost: libraries wrap it in layers of theirs."""
+    while not getattr(error, "strerror", None) and (inner := error.__cause__ or error.__context__):
+        error = inner
+    return error
+
+
+def cause_of(error: BaseException) -> str:
+    """In a line."""
+    root = root_cause(error)
+    text = getattr(root, "strerror", None) or str(root).strip() or type(root).__name__
+    return text.partition("\n")[0][:_LONGEST_CAUSE].rstrip(".")
 
 
 def unknown(kind: str, name: str, valid: Iterable[str]) -> InputError:

@@ -12,6 +12,8 @@ from rffbench.methods.registry import METHODS
 
 torch.set_num_threads(1)
 os.environ["LOKY_MAX_CPU_COUNT"] = "1"  # a worker takes seconds to start, so a test asks for more
+for variable in ("BENCH_STORE", "MLFLOW_TRACKING_URI", "BENCH_OPTUNA_STORAGE"):
+    os.environ.pop(variable, None)  # no test may write to a developer's store or team
 
 
 def pytest_runtest_setup(item):
@@ -22,7 +24,6 @@ def pytest_runtest_setup(item):
 @pytest.fixture(autouse=True)
 def _own_directory(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("BENCH_STORE", raising=False)
 
 
 @pytest.fixture
@@ -37,7 +38,7 @@ def empty_store(tmp_path_factory):
 
     folder = Folder(tmp_path_factory.mktemp("empty") / "store")
     with folder.writing(print):
-        Runs(folder)
+        Runs(folder, print)
     return folder.root
 
 

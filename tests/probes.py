@@ -1,6 +1,7 @@
 """Methods with no network, which show what a trial does around its method."""
 
 import os
+import signal
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -79,6 +80,22 @@ class Blurred(Nearest):
             return np.where(luck[:, None] < self.blur, np.eye(data.devices)[0], exact(windows))
 
         return Fit(classifier=classifier)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gated(Blurred):
+    """Leaves its process's id in the folder `gate`, and waits while that holds the file `shut`."""
+
+    gate: str = ""
+
+    def fit(self, data, context):
+        Path(self.gate, f"{os.getpid()}.pid").touch()
+        while Path(self.gate, "shut").exists():
+            time.sleep(0.05)
+        if Path(self.gate, "deadly").exists() and context.seed == 1:
+            os.kill(os.getppid(), signal.SIGKILL)
+            time.sleep(120)
+        return super().fit(data, context)
 
 
 PROBES = {"nearest": Nearest, "faulty": Faulty, "picky": Picky, "blurred": Blurred}

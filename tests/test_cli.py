@@ -6,13 +6,13 @@ import signal
 import socket
 import subprocess
 import sys
-import time
 import urllib.request
 from pathlib import Path
 
 import numpy as np
 import pytest
 from helpers import BENCH, command, write_folder
+from servers import eventually
 
 TINY = ["--method", "proposal", "--budget", 200, "--seeds", 2, "--set", "dataset.length=64"]
 WITH_PROBE = f"""
@@ -29,13 +29,6 @@ def python(source, *arguments):
     Path("script.py").write_text(source)
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     return subprocess.Popen([sys.executable, "script.py", *map(str, arguments)], **pipes)
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 90
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
 
 
 def test_results_go_to_stdout_and_a_second_run_repeats_them(tmp_path, monkeypatch):
@@ -81,7 +74,8 @@ def test_a_stopped_run_leaves_no_worker_and_resumes(folder, store, stop):
     assert any("seed 0: 100.0%" in line for line in process.stderr)
     eventually(Path("worker").exists)
     process.send_signal(stop)
-    _, errors = process.communicate(timeout=60)  # a live worker would hold the pipes open
+    _, errors = process.communicate(timeout=5)  # a live worker would hold the pipes open
+    assert ("run the same command to go on" in errors) == (stop != signal.SIGKILL)
     assert "Traceback" not in errors
     Path("fault").unlink()
     table, errors = python(WITH_PROBE, "run", *options).communicate()
@@ -137,7 +131,7 @@ def test_list_names_every_setting_with_its_default_in_any_locale(monkeypatch):
     [
         ("rffbench.bench.cli", {"torch", "numpy", "mlflow", "polars"}),
         ("rffbench.bench.api.reading", {"mlflow", "optuna", "torch", "matplotlib"}),
-        ("rffbench.bench.api.training", {"mlflow", "optuna"}),
+        ("rffbench.bench.api.training", {"mlflow", "optuna", "distributed"}),
         ("rffbench.bench.workers.process", {"mlflow", "optuna", "polars", "typer", "pydantic"}),
     ],
 )

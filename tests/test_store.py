@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import socket
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from helpers import SMALL, load_study, planned, tone, written
 from rffbench import bench
 from rffbench.bench.store.database import connect
 from rffbench.bench.store.folder import Folder
+from rffbench.bench.store.records import Record, latest_trials
 from rffbench.bench.trials import code
 from rffbench.bench.trials.run import run_trial
 
@@ -146,3 +148,42 @@ def test_a_store_that_cannot_be_read_is_left_as_it_is(store, file, content, mess
     with pytest.raises(bench.InputError, match=message):
         bench.run(method="nearest", store=store)
     assert (store / file).read_text() == content
+
+
+@pytest.mark.parametrize(
+    ("setting", "value", "message"),
+    [
+        ("MLFLOW_TRACKING_URI", "http://me:s3cret@{}", "does not answer: Connection refused"),
+        ("MLFLOW_TRACKING_URI", "http://me:s3cret/s3cret@{}", "special characters"),
+        ("MLFLOW_TRACKING_URI", "postgresql://me:s3cret@{}/db", "should be an MLflow server"),
+        ("BENCH_OPTUNA_STORAGE", "postgresql://me:s3cret@{}/db", "cannot be opened: connection"),
+        ("BENCH_OPTUNA_STORAGE", "postgresql://{}/db?password=s3cret", "cannot be opened"),
+        ("BENCH_OPTUNA_STORAGE", "me:s3cret@{}", "should be postgresql://"),
+    ],
+)
+def test_a_server_that_cannot_be_used_is_named_without_its_password(
+    setting, value, message, store, monkeypatch, capfd
+):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        place = "{}:{}".format(*closed.getsockname())
+        monkeypatch.setenv(setting, value.format(place))
+        with pytest.raises(bench.InputError, match=f"^{setting} .*{place}.*{message}") as refusal:
+            bench.run(method="nearest", store=store)
+    assert "s3cret" not in str(refusal.value)
+    assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize("uri", ["sqlite:///other.db", "file:///runs", "./mlruns", ""])
+def test_a_tracking_uri_that_names_no_server_leaves_the_store_in_its_folder(uri, monkeypatch):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", uri)
+    assert Folder.locate("store").server is None
+
+
+def test_of_two_attempts_at_a_trial_a_crash_never_hides_the_finished_one(store):
+    def attempt(outcome):
+        tags = {"kind": "trial", "cell": "key", "outcome": outcome}
+        return Record(Folder(store), outcome, "FINISHED", 0, tags, {"seed": "0"})
+
+    attempts = [attempt(outcome) for outcome in ("crashed", "finished", "crashed")]
+    assert latest_trials(attempts)["key"][0] is attempts[1]

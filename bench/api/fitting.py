@@ -14,6 +14,7 @@ from rffbench.bench.paths import user_path
 from rffbench.bench.planning.machine import choose_machine
 from rffbench.bench.planning.options import experiment_from
 from rffbench.bench.planning.plan import plan
+from rffbench.bench.store.records import check_reachable
 from rffbench.methods.registry import FOR_MODELS
 from rffbench.reports.expectation import expectation
 
@@ -32,6 +33,8 @@ def fit(
     to expect of it, with a row for each condition. `force` replaces a model that is there."""
     for name in options.keys() & _NOT_FOR_FIT:
         raise TypeError(f"fit trains on every capture, once, so it takes no {name}")
+    if options.get("cluster"):
+        raise TypeError("fit trains on this machine, so it takes no cluster")
     target, folder = user_path(out).resolve(), store_of(options)
     check_target(target, force)
     stated = experiment_options({**options, "dataset": captures})
@@ -46,6 +49,7 @@ def fit(
         if others:
             raise InputError("fit makes one model: give one --method and one --backbone")
         folder.check_writable()
+        check_reachable(folder)
         description, parts = fit_model(entry, machine, messages)
     save(target, description, parts, force)
     messages.say(f"Saved {target}")
@@ -54,5 +58,5 @@ def fit(
     from rffbench.bench.store.models import log_model  # MLflow is slow to import
 
     with folder.writing(messages.say):
-        log_model(folder, entry, target, expected)
+        log_model(folder, entry, target, expected, messages.say)
     return expected

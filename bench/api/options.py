@@ -39,6 +39,7 @@ class Options(TypedDict, total=False):
     prune: bool | None
     device: str | None
     workers: int | None
+    cluster: str | None
     store: PathLike | None
     quiet: bool
 
@@ -54,7 +55,7 @@ def experiment_options(options: Options) -> dict[str, Any]:
     stated: dict[str, Any] = {
         name: value
         for name, value in options.items()
-        if value is not None and name not in ("device", "workers", "store", "quiet")
+        if value is not None and name not in ("device", "workers", "cluster", "store", "quiet")
     }
     if isinstance(dataset := stated.get("dataset"), Captures):
         stated["dataset"] = str(dataset.saved_under(store_of(options).arrays))

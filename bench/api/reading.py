@@ -40,7 +40,7 @@ def report(
     shelf = read_shelf(folder)
     if not (matches := list(select(shelf, given, named, options.get("device")))):
         hint = "`bench report` alone shows all that it has" if shelf else "`bench run` makes some"
-        raise InputError(f"store {folder.root}: has no such trials; {hint}")
+        raise InputError(f"store {folder.place}: has no such trials; {hint}")
     trials = trial_frame(matches, named or given, request_for(experiment, stated), all_versions)
     cells = leaderboard(trials)
     if against:

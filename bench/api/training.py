@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING, Unpack
 
 import polars as pl
@@ -10,9 +10,9 @@ import polars as pl
 from rffbench.bench.api.options import Names, Options, PathLike, experiment_options, store_of
 from rffbench.bench.errors import InputError, as_input_errors
 from rffbench.bench.messages import Messages
-from rffbench.bench.planning.machine import Machine, choose_machine
 from rffbench.bench.planning.options import experiment_from, request_for
 from rffbench.bench.planning.plan import plan
+from rffbench.bench.running.workforce import Workforce, open_workforce
 from rffbench.bench.sizes import measure_sizes
 from rffbench.bench.store.folder import Folder
 from rffbench.reports.leaderboard import TRIAL_SCHEMA, leaderboard
@@ -30,23 +30,23 @@ def run(experiment: PathLike | None = None, **options: Unpack[Options]) -> pl.Da
     Bad input raises `InputError` before any training. A trial that crashes raises nothing: see the
     column `crashed`. An experiment that measures sizes trains nothing, and returns those instead.
     """
-    with _request(experiment, options) as (checked, machine):
-        if checked.measure == "size":
-            return measure_sizes(checked)
-        entries = plan(checked, machine, store_of(options).cache)
-
-    from rffbench.bench.running.cells import run_cells
-    from rffbench.bench.running.sweep import Sweep
-    from rffbench.bench.running.trainings import open_trainings
-
+    checked = experiment_from(stated := experiment_options(options), experiment)
     folder, messages = store_of(options), Messages(options.get("quiet", False))
-    with open_trainings(folder, machine, messages) as trainings:
-        if checked.tunes:
-            rows = Sweep(
-                entries, trainings, request_for(experiment, experiment_options(options))
-            ).run()
-        else:
-            rows = run_cells(entries, trainings)
+    with _workforce(checked, options, messages) as workforce:
+        with _reading(experiment, messages):
+            if checked.measure == "size":
+                return measure_sizes(checked)
+            entries = plan(checked, workforce.machine, folder.cache)
+
+        from rffbench.bench.running.cells import run_cells
+        from rffbench.bench.running.sweep import Sweep
+        from rffbench.bench.running.trainings import open_trainings
+
+        with open_trainings(folder, workforce, messages) as trainings:
+            if checked.tunes:
+                rows = Sweep(entries, trainings, request_for(experiment, stated)).run()
+            else:
+                rows = run_cells(entries, trainings)
     return leaderboard(pl.DataFrame(rows, schema=TRIAL_SCHEMA))
 
 
@@ -63,12 +63,14 @@ def dry_run(
     from rffbench.bench.running.dry_run import workload
 
     options = _tuning(experiment, options) if tune else options
-    with _request(experiment, options) as (checked, machine):
-        if checked.measure == "size":
-            raise InputError("--dry-run: it trains nothing as it is")
-        entries = plan(checked, machine, store_of(options).cache)
+    checked = experiment_from(experiment_options(options), experiment)
     folder, messages = store_of(options), Messages(options.get("quiet", False))
-    return workload(entries, machine, folder, messages)
+    with _workforce(checked, options, messages) as workforce:
+        with _reading(experiment, messages):
+            if checked.measure == "size":
+                raise InputError("--dry-run: it trains nothing as it is")
+            entries = plan(checked, workforce.machine, folder.cache)
+        return workload(entries, workforce, folder, messages)
 
 
 def verify(
@@ -97,13 +99,15 @@ def _tuning(experiment: PathLike | None, options: Options) -> Options:
     return {**options, "trials": "all" if checked.sampler == "grid" else _USUAL_TRIALS}
 
 
+def _workforce(
+    checked: Experiment, options: Options, messages: Messages
+) -> AbstractContextManager[Workforce]:
+    cluster, device, workers = options.get("cluster"), options.get("device"), options.get("workers")
+    return open_workforce(cluster, device and str(device), workers, checked.set, messages.say)
+
+
 @contextmanager
-def _request(experiment: PathLike | None, options: Options) -> Iterator[tuple[Experiment, Machine]]:
+def _reading(experiment: PathLike | None, messages: Messages) -> Iterator[None]:
     """Inside it, a fault of the input is put down to the experiment's file."""
-    checked, device = (
-        experiment_from(experiment_options(options), experiment),
-        options.get("device"),
-    )
-    machine = choose_machine(device and str(device), options.get("workers"), checked.set)
-    with as_input_errors(experiment), Messages(options.get("quiet", False)).reading():
-        yield checked, machine
+    with as_input_errors(experiment), messages.reading():
+        yield

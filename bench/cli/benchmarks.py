@@ -3,6 +3,8 @@
 import dataclasses
 import json
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from typing import Annotated, Literal
 
 import typer
@@ -12,6 +14,15 @@ from rffbench import bench
 from rffbench.bench.cli import options as o
 
 app = typer.Typer()
+
+
+@contextmanager
+def _resumable() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        typer.echo("Stopped. Finished trials are kept: run the same command to go on.", err=True)
+        raise
 
 
 @app.command("sweep", help="Tune each cell with Optuna, then score its winner on fresh seeds.")
@@ -43,16 +54,18 @@ def train(
     ] = False,
     device: o.Device = None,
     workers: o.Workers = None,
+    cluster: o.Cluster = None,
     store: o.Store = None,
     style: o.Format = "table",
 ) -> None:
-    from rffbench.reports.formats import write_results
-
     given, tune = o.given(context, "dry_run"), context.info_name == "sweep"
-    if dry_run:
-        cells = bench.dry_run(tune=tune, **given)
-    else:
-        cells = bench.sweep(**given) if tune else bench.run(**given)
+    with nullcontext() if dry_run else _resumable():
+        from rffbench.reports.formats import write_results
+
+        if dry_run:
+            cells = bench.dry_run(tune=tune, **given)
+        else:
+            cells = bench.sweep(**given) if tune else bench.run(**given)
     write_results(cells, style, sys.stdout)
     crashes = (cells[key].sum() for key in ("crashed", "crashed_candidates") if key in cells)
     raise typer.Exit(1 if any(crashes) else 0)

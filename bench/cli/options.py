@@ -73,9 +73,12 @@ Prune = Annotated[
     ),
 ]
 
-Device = Annotated[Text, _option("NAME", None, "cpu, cuda or cuda:N. Default: the GPUs, if any.")]
+Device = Annotated[Text, _option("NAME", None, "cpu, cuda, cuda:N or mps. Default: CUDA, if any.")]
 Workers = Annotated[
-    Number, _option("N", None, "Trials at once. Default: one a core, or one a GPU.")
+    Number, _option("N", None, "Trials at once. Default: one a core, or several a GPU.")
+]
+Cluster = Annotated[
+    Text, _option("ADDRESS", None, "Train on the workers of this Dask scheduler, not here.")
 ]
 Store = Annotated[
     Text, _option("DIR", None, "Where everything is kept. Default: BENCH_STORE, or bench-runs.")

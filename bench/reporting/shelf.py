@@ -78,22 +78,26 @@ def read_shelf(folder: Folder) -> list[Stored]:
         if (seeds and key in asked)
         or any("optuna_candidate" not in trial.tags for trial in seeds.values())
     ]
-    for record in records:
-        shelf += _sweeps(record, trials, used)
+    shelf += _sweeps(records, trials, used)
     _find_newer(shelf)
     return shelf
 
 
 def _sweeps(
-    record: Record, trials: dict[str, dict[int, Record]], used: dict[str, int]
+    records: list[Record], trials: dict[str, dict[int, Record]], used: dict[str, int]
 ) -> Iterator[Stored]:
-    """One for each number of candidates that the study was finished at."""
-    for tag, name in record.tags.items():
-        if record.tags.get("kind") == "sweep" and tag.startswith("trials."):
-            sweep, key = record.artifact(name), record.tags["cell"]
-            defaults, winner = trials.get(key, {}), trials.get(sweep["winner_cell"], {})
-            if both := {seed: trial for seed, trial in winner.items() if seed in defaults}:
-                yield Stored(both, max(used[key], record.started), sweep, defaults)
+    """One for each number of candidates that a study was finished at, by however many people."""
+    finished = {
+        (record.tags["optuna_study"], name): record
+        for record in records
+        for tag, name in record.tags.items()
+        if record.tags.get("kind") == "sweep" and tag.startswith("trials.")
+    }
+    for (_, name), record in finished.items():
+        sweep, key = record.artifact(name), record.tags["cell"]
+        defaults, winner = trials.get(key, {}), trials.get(sweep["winner_cell"], {})
+        if both := {seed: trial for seed, trial in winner.items() if seed in defaults}:
+            yield Stored(both, max(used[key], record.started), sweep, defaults)
 
 
 def _find_newer(shelf: list[Stored]) -> None:

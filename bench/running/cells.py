@@ -14,7 +14,7 @@ def run_cells(entries: list[Entry], trainings: Trainings) -> list[Facts]:
     planned = {entry.cell.key: entry for entry in entries if entry.trials}
     total = sum(len(entry.trials) for entry in planned.values())
     missing = len(trainings.missing(entries))
-    stored = f"{total - missing} of {total} trials are in {trainings.folder.root}."
+    stored = f"{total - missing} of {total} trials are in {trainings.folder.place}."
     if missing:
         trainings.describe(entries)
         stored += f" Training {missing} {trainings.place(missing)}."

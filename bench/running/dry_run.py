@@ -7,17 +7,16 @@ import polars as pl
 
 from rffbench.bench.messages import Messages
 from rffbench.bench.planning.entry import Entry
-from rffbench.bench.planning.machine import Machine
+from rffbench.bench.running.workforce import Workforce
 from rffbench.bench.store.folder import Folder
 from rffbench.bench.store.records import Record, is_finished, latest_trials, read_tagged
 from rffbench.bench.trials.spec import Trial
 from rffbench.bench.trials.timing import time_trial
-from rffbench.bench.workers.pool import Pool
 from rffbench.reports.workload import WORKLOAD_SCHEMA
 
 
 def workload(
-    entries: list[Entry], machine: Machine, folder: Folder, messages: Messages
+    entries: list[Entry], workforce: Workforce, folder: Folder, messages: Messages
 ) -> pl.DataFrame:
     """A row for each cell."""
     if folder.database.exists():
@@ -31,11 +30,11 @@ def workload(
 
     counts = [_count(entry, stored, by_study[entry.study]) for entry in entries]
     unfinished = [e for e, (trials, done) in zip(entries, counts, strict=True) if trials > done]
-    seconds = _seconds_a_trial(unfinished, machine, messages)
+    seconds = _seconds_a_trial(unfinished, workforce, messages)
     rows = [
         entry.facts
         | {"trials": trials, "finished": done, "tuned": entry.search is not None}
-        | {"seconds": seconds.get(entry.cell.key), "workers": len(machine.workers)}
+        | {"seconds": seconds.get(entry.cell.key), "workers": len(workforce.machine.workers)}
         for entry, (trials, done) in zip(entries, counts, strict=True)
     ]
     return pl.DataFrame(rows, schema=WORKLOAD_SCHEMA)
@@ -53,11 +52,12 @@ def _count(
         return len(entry.trials), finished(entry.cell.key)
     wanted = entry.search.candidates
     candidates = [run for run in study if int(run.tags.get("optuna_candidate", wanted)) < wanted]
-    done = Counter(
-        run.tags["optuna_candidate"]
+    tuned = {
+        (run.tags["optuna_candidate"], run.seed)
         for run in candidates
         if is_finished(run) and "test_accuracy" not in run.metrics
-    )
+    }
+    done = Counter(candidate for candidate, _ in tuned)
     concluded = {
         run.tags["optuna_candidate"]
         for run in candidates
@@ -73,7 +73,7 @@ def _count(
 
 
 def _seconds_a_trial(
-    entries: list[Entry], machine: Machine, messages: Messages
+    entries: list[Entry], workforce: Workforce, messages: Messages
 ) -> dict[str, float]:
     """By cell. Of cells that differ only in their counts, the smallest is timed."""
     kinds = defaultdict(list)
@@ -86,7 +86,7 @@ def _seconds_a_trial(
     if timed:
         messages.say(f"Timing the first seconds of {len(timed)} trials. Nothing is stored.")
     seconds = {}
-    with closing(Pool(machine)) as pool:
+    with closing(workforce.pool) as pool:
         trials = [Trial(kind[0].cell, kind[0].seeds[0]) for kind in timed.values()]
         for trial, result in pool.run(trials, job=time_trial):
             smallest, *_ = kind = timed[trial.cell.key]

@@ -37,7 +37,7 @@ class Sweep:
         if most := self._trials_left():
             trainings.say(
                 f"Tuning takes at most {most} trials, {trainings.place(most)}. "
-                f"Those in {trainings.folder.root} are not trained again."
+                f"Those in {trainings.folder.place} are not trained again."
             )
         for entry in self._tuned.values():
             trainings.runs.begin_sweep(entry)

@@ -5,24 +5,23 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from rffbench.bench.errors import InputError
 from rffbench.bench.messages import Messages
 from rffbench.bench.planning.entry import Entry
-from rffbench.bench.planning.machine import Machine
+from rffbench.bench.running.workforce import Workforce
 from rffbench.bench.store.folder import Folder
 from rffbench.bench.store.records import Record, is_finished, latest_trials, read_tagged
 from rffbench.bench.store.runs import Runs
+from rffbench.bench.store.studies import open_studies
 from rffbench.bench.trials.spec import Trial
-from rffbench.bench.workers.pool import Pool
 from rffbench.bench.workers.progress import TrialProgress
-from rffbench.sweeps.studies import Studies, quiet_optuna
+from rffbench.sweeps.studies import quiet_optuna
 
 
 class Trainings:
-    def __init__(self, folder: Folder, machine: Machine, messages: Messages) -> None:
-        self.folder, self.machine, self.say = folder, machine, messages.say
-        self.runs, self.studies = Runs(folder), _open_studies(folder)
-        self.pool, self.progress = Pool(machine), TrialProgress(messages)
+    def __init__(self, folder: Folder, workforce: Workforce, messages: Messages) -> None:
+        self.folder, self.machine, self.say = folder, workforce.machine, messages.say
+        self.runs, self.studies = Runs(folder, self.say), open_studies(folder)
+        self.pool, self.progress = workforce.pool, TrialProgress(messages)
         self._stored: dict[str, dict[int, Record]] = {}
         self._attempted: set[tuple[str, int]] = set()  # a crash is tried again by the next command
 
@@ -75,17 +74,8 @@ class Trainings:
 
 
 @contextmanager
-def open_trainings(folder: Folder, machine: Machine, messages: Messages) -> Iterator[Trainings]:
+def open_trainings(folder: Folder, workforce: Workforce, messages: Messages) -> Iterator[Trainings]:
     with folder.writing(messages.say), quiet_optuna():
-        trainings = Trainings(folder, machine, messages)
+        trainings = Trainings(folder, workforce, messages)
         with trainings.progress, closing(trainings.pool):
             yield trainings
-
-
-def _open_studies(folder: Folder) -> Studies:
-    try:
-        return Studies(folder.journal)
-    except (ValueError, KeyError, TypeError) as error:
-        raise InputError(
-            f"{folder.journal}: is damaged ({error}); move it away, and it is made anew"
-        ) from error

@@ -75,7 +75,7 @@ def _find(folder: Folder, run_id: str) -> Record:
     found = read_by_id(folder, run_id.strip().lower()) if len(run_id) >= _SHORTEST_ID else []
     if len(found) != 1:
         raise InputError(
-            f"run {run_id}: is not the id of one run in {folder.root}; give at least its first "
+            f"run {run_id}: is not the id of one run in {folder.place}; give at least its first "
             f"{_SHORTEST_ID} characters, from `run_ids` in `bench report --format json`"
         )
     if not found[0].is_trial:

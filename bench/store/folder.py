@@ -10,11 +10,16 @@ from urllib.parse import quote
 
 from filelock import FileLock, Timeout
 
+from rffbench.bench.addresses import Address
 from rffbench.bench.errors import InputError
+from rffbench.bench.outputs import write_file
 from rffbench.bench.paths import user_path
+from rffbench.bench.store.failures import as_store_errors
+from rffbench.bench.store.services import mlflow_server, optuna_database
 
 FORMAT = 1
 EXPERIMENT = "rffbench"  # in MLflow
+EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}
 
 
 def sqlite_uri(database: Path) -> str:
@@ -24,11 +29,18 @@ def sqlite_uri(database: Path) -> str:
 @dataclass(frozen=True)
 class Folder:
     root: Path
+    server: Address | None = None  # MLflow's, in place of `database` and `artifacts`
+    studies: Address | None = None  # Optuna's database, in place of `journal`
 
     @classmethod
     def locate(cls, store: str | os.PathLike[str] | None) -> "Folder":
         root = store or os.environ.get("BENCH_STORE") or "bench-runs"
-        return cls(user_path(root).resolve())
+        return cls(user_path(root).resolve(), mlflow_server(), optuna_database())
+
+    @property
+    def place(self) -> str:
+        """Of the runs, for messages."""
+        return str(self.server or self.root)
 
     @property
     def database(self) -> Path:
@@ -59,6 +71,8 @@ class Folder:
         return self.root / "store.json"
 
     def check_readable(self) -> None:
+        if self.server:
+            return
         if not self.database.is_file():
             raise InputError(f"store {self.root}: holds no runs; `bench run` makes some")
         self.check_format()
@@ -94,12 +108,13 @@ class Folder:
             except Timeout:
                 say(f"Waiting for another command to finish with {self.root}.")
                 lock.acquire()
-            if not self.marker.exists():
-                self.marker.write_text(json.dumps({"format": FORMAT}) + "\n")
         except OSError as error:
             raise InputError(f"store {self.root}: cannot be written: {error.strerror}") from error
-        try:
-            self.check_format()
-            yield
-        finally:
-            lock.release()
+        with as_store_errors(self):
+            try:
+                if not self.marker.exists():
+                    write_file(self.marker, f"{json.dumps({'format': FORMAT})}\n".encode())
+                self.check_format()
+                yield
+            finally:
+                lock.release()

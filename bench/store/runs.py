@@ -1,8 +1,10 @@
 """Write MLflow runs: each trial under the run of its cell, or of its candidate in a sweep."""
 
+import hashlib
 import json
+import platform
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict
 from statistics import fmean
 from typing import Any
@@ -19,6 +21,7 @@ from rffbench.reports.text import printable
 from rffbench.sweeps.search import Candidate
 
 _STATUS = {"complete": "FINISHED", "pruned": "KILLED", "failed": "FAILED"}
+_KINDS = ("trial", "cell", "sweep", "candidate", "model")
 _FACTS = (
     "dataset",
     "method",
@@ -37,11 +40,14 @@ _FACTS = (
 class Runs:
     """Only the holder of the folder's lock makes one of these."""
 
-    def __init__(self, folder: Folder) -> None:
-        self._client, self._experiment = connect(folder)
-        query = "attributes.status = 'RUNNING' and tags.kind != '' and tags.cell != ''"
-        for orphan in self._client.search_runs([self._experiment], query):
-            self._client.set_terminated(orphan.info.run_id, "KILLED")
+    def __init__(self, folder: Folder, say: Callable[[str], None]) -> None:
+        self._client, self._experiment = connect(folder, say)
+        self._signature = signature(folder)
+        query = ["attributes.status = 'RUNNING'"]
+        query += [f"tags.{tag} = '{value}'" for tag, value in self._signature.items()]
+        for orphan in self._client.search_runs([self._experiment], " and ".join(query)):
+            if orphan.data.tags.get("kind") in _KINDS:
+                self._client.set_terminated(orphan.info.run_id, "KILLED")
         parents = read_tagged(folder, "kind", ["cell", "sweep", "candidate"])
         self._parents = {_identity(run.tags): run.run_id for run in parents if run.params}
         self._candidates = {run.run_id: run.tags.get("mlflow_runs") for run in parents}
@@ -121,8 +127,15 @@ class Runs:
         return self._parents[identity]
 
     def _create(self, name: str, tags: dict[str, str], started: float | None) -> str:
+        tags = tags | self._signature
         run = self._client.create_run(self._experiment, milliseconds(started), tags, name[:250])
         return str(run.info.run_id)
+
+
+def signature(folder: Folder) -> dict[str, str]:
+    """Tags that tell a folder's runs from those that others are writing to the same server."""
+    writer = hashlib.sha256(ascii((platform.node(), folder.root)).encode()).hexdigest()[:16]
+    return {"writer": writer} if folder.server else {}
 
 
 def _identity(tags: dict[str, str]) -> tuple[str | None, ...]:
