@@ -82,6 +82,14 @@ def test_strangers_and_imbalance_do_not_move_the_devices(rng):
     assert np.linalg.norm(panel.judges[0].means - centres[:3], axis=1).max() < 2
 
 
+def test_one_spoilt_label_does_not_cost_a_device_its_cluster(rng):
+    centres = np.eye(3, 8) * 7
+    seen = blobs(rng, [300] * 3, centres, labels=10)
+    seen.values[0] += 30 * np.eye(8)[1]
+    means = judge_by_clusters(seen, rng).judges[0].means
+    assert np.linalg.norm(means - centres, axis=1).max() < 0.5
+
+
 def rings(rng, devices):
     angles = rng.uniform(0, 2 * np.pi, len(devices))
     circle = np.stack([np.cos(angles), np.sin(angles), 0 * angles], axis=1)

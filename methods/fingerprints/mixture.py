@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import special
 
 from rffbench.methods.fingerprints.arrays import TINY, Floats, squared_distances
@@ -131,13 +132,22 @@ def _learn_mixture(evidence: Evidence, metric: Floats, rng: np.random.Generator)
             break
         best = grown
 
-    # A cluster that has left its own labels behind has found some other device.
     means, labels = best.clusters.means[:devices], np.bincount(evidence.targets)
-    relevance = _relevance(_principal(evidence, metric)[0])
-    gaps = labels * np.sum(((means - anchors) @ focused) ** 2, axis=1)
-    strayed = gaps > relevance.sum() + _STRAYED * np.sqrt(2 * relevance @ relevance)
+    strayed = _strayed(evidence, means, metric)
     kept = Clusters(np.where(strayed[:, None], anchors, means), best.clusters.metric)
     return _denoise(evidence, kept, np.where(strayed, labels, best.sizes[:devices]))
+
+
+def _strayed(evidence: Evidence, means: Floats, metric: Floats) -> NDArray[np.bool_]:
+    """A cluster that has left its own labels behind has found some other device."""
+    anchors, targets, focused = evidence.labeled_means, evidence.targets, focus(evidence, metric)
+    labels, relevance = np.bincount(targets), _relevance(_principal(evidence, metric)[0])
+    gaps = labels * np.sum(((means - anchors) @ focused) ** 2, axis=1)
+    # Labels that disagree, as after a deep fade, say less about where their device lies.
+    misses = np.sum(((evidence.centres[: len(targets)] - anchors[targets]) @ focused) ** 2, axis=1)
+    doubt = np.bincount(targets, misses) / np.maximum(labels - 1, 1) / relevance.sum()
+    limit = relevance.sum() + _STRAYED * np.sqrt(2 * relevance @ relevance)
+    return np.asarray(gaps > limit * np.maximum(doubt, 1))
 
 
 def _denoise(evidence: Evidence, clusters: Clusters, sizes: Floats) -> Clusters:

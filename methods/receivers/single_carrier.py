@@ -140,7 +140,7 @@ class SingleCarrier:
         """Away from the phase that all captures share, in radians."""
         assert self.phase is not None
         symmetry = self.modem.constellation.symmetry
-        return np.angle((gain * np.exp(-1j * self.phase)) ** symmetry) / symmetry
+        return np.asarray(np.angle((gain * np.exp(-1j * self.phase)) ** symmetry) / symmetry)
 
     def _lock(self, windows: Complex) -> Lock:
         lock = self.modem.demodulate(windows)
