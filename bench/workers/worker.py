@@ -4,9 +4,11 @@ It is loky's, which does not import the caller's script again: `run` works in a 
 script with no `if __name__ == "__main__"`.
 """
 
+import signal
 import time
+from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, Future
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 
 import loky
 
@@ -33,7 +35,9 @@ class Worker:
 
     def submit(self, job: Job, trials: list[Trial]) -> Future[list[Result]]:
         self.trials, self._started, self._share = trials, time.time(), 0.0
-        future: Future[list[Result]] = self._executor.submit(process.work, job, trials, self.device)
+        with _ctrl_c_deferred():
+            future: Future[list[Result]]
+            future = self._executor.submit(process.work, job, trials, self.device)
         return future
 
     def progress(self) -> float:
@@ -69,3 +73,13 @@ class Worker:
             initargs=(far_end,),
             env=_KEEP_MEMORY | dict.fromkeys(_THREAD_LIMITS, str(self.threads)),
         )
+
+
+@contextmanager
+def _ctrl_c_deferred() -> Iterator[None]:
+    """A new process inherits this, or Ctrl-C during its imports would print a traceback."""
+    with ExitStack() as undo:
+        if hasattr(signal, "pthread_sigmask"):
+            before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+            undo.callback(signal.pthread_sigmask, signal.SIG_SETMASK, before)
+        yield
