@@ -8,7 +8,6 @@ import numpy as np
 import optuna
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
-from torch.utils._pytree import tree_leaves
 
 from rffbench.backbones.resnet1d import ResNet1d
 from rffbench.bench import Captures
@@ -34,18 +33,16 @@ BRISK = {"backbone.width": 8, "train.batch_size": 8, "train.lr": 0.01}  # learns
 
 
 class Operations(TorchDispatchMode):
-    """Records what a CUDA graph would: each operation, with its shapes and plain arguments."""
+    """Records each tensor operation, with its arguments and its result."""
 
     def __init__(self):
         super().__init__()
-        self.trace, self.types = [], set()
+        self.tape = []
 
     def __torch_dispatch__(self, operation, _types, args=(), kwargs=None):
         result = operation(*args, **kwargs or {})
         if operation.namespace == "aten":
-            leaves = tree_leaves((args, kwargs))
-            self.trace.append((operation, [getattr(each, "shape", each) for each in leaves]))
-        self.types |= {each.dtype for each in tree_leaves(result) if torch.is_tensor(each)}
+            self.tape.append((operation, args, kwargs or {}, result))
         return result
 
 

@@ -1,7 +1,6 @@
 """Recorded steps, and trials that share a device. Those that a CPU can check run on it too."""
 
 import math
-from collections import defaultdict
 
 import pytest
 import torch
@@ -17,6 +16,7 @@ from helpers import (
     toy_context,
     toy_data,
 )
+from torch.utils._pytree import tree_leaves
 
 from rffbench.backbones.registry import BACKBONES
 from rffbench.backbones.resnet18 import ResNet18OneD
@@ -28,32 +28,46 @@ from rffbench.methods.training.trainer import Trainer
 every_method = pytest.mark.parametrize("name", NETWORK_METHODS)
 
 
+class TapeGraph(Operations):
+    """A CUDA graph on the CPU: it repeats its operations on the very tensors that it saw."""
+
+    replays = 0
+
+    def capture_begin(self, _pool):
+        self.__enter__()
+
+    def capture_end(self):
+        self.__exit__(None, None, None)
+        self.just_ran = True
+
+    @torch.no_grad()
+    def replay(self):
+        for operation, args, kwargs, result in [] if self.just_ran else self.tape:
+            again = operation(*args, **kwargs)
+            for place, value in zip(tree_leaves(result), tree_leaves(again), strict=True):
+                if torch.is_tensor(place) and place.data_ptr() != value.data_ptr():
+                    place.copy_(value.view_as(place))
+        self.just_ran, TapeGraph.replays = False, TapeGraph.replays + 1
+
+
 @every_method
-def test_steps_that_chose_alike_are_the_same_operations(name, monkeypatch):
-    """Or one graph could not stand for them."""
-    traces, make_step = defaultdict(list), Trainer._step
+def test_a_replay_that_runs_no_python_trains_as_the_step_does(name, monkeypatch):
+    def outcome():
+        lenient = {key: 0.1 for key in ("tau", "threshold") if hasattr(build(name), key)}
+        method = build(name, schedule="constant", batch_size=2, augment="random", **lenient)
+        context = toy_context(backbone=ResNet18OneD(width=2, depth=10), budget=600)
+        fit = method.fit(data := toy_data(shape=(6, 8)), context)
+        return fit.classifier(data.labeled).tolist(), fit.curves, fit.forward_windows
 
-    def traced(trainer, *arguments):
-        step = make_step(trainer, *arguments)
-
-        def watched(batch_size):
-            with Operations() as seen:
-                step(batch_size)
-            traces[id(trainer._replayer._path)].append(seen.trace)
-
-        kept.append(trainer._replayer.replaying(watched))
-        return kept[-1]
-
-    kept = []
+    make_step = Trainer._step
+    monkeypatch.setattr(Trainer, "_step", lambda t, *a: t._replayer.replaying(make_step(t, *a)))
     monkeypatch.setattr(torch.cuda, "graph_pool_handle", lambda: None)
+    monkeypatch.setattr(torch.cuda, "CUDAGraph", TapeGraph)
+    monkeypatch.setattr(TapeGraph, "replays", 0)
+    replayed = outcome()
+    assert TapeGraph.replays > 10
     monkeypatch.setattr(replay, "_REHEARSALS", math.inf)
-    monkeypatch.setattr(Trainer, "_step", traced)
-    method = build(name, schedule="constant", batch_size=2, augment="random")
-    context = toy_context(backbone=ResNet18OneD(width=2, depth=10), budget=120 + 40 * 8)
-    method.fit(toy_data(shape=(6, 8)), context)
-    settled = [each[1:] for each in traces.values() if len(each) > 2]
-    assert settled
-    assert all(trace == each[0] for each in settled for trace in each)
+    assert replayed == outcome()
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])

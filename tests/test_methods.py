@@ -91,9 +91,10 @@ def test_it_needs_no_double_precision_which_apples_gpus_lack(name, grid):
     network = ResNet18OneD(width=2, depth=10) if grid else ResNet1d(width=2)
     data = toy_data(shape=(6, 8) if grid else (64,))
     with Operations() as seen:
-        build(name).fit(data, toy_context(backbone=network)).classifier(data.labeled)
-    assert torch.complex64 in seen.types
-    assert not seen.types & {torch.float64, torch.complex128}
+        build(name).fit(data, toy_context(backbone=network, budget=100)).classifier(data.labeled)
+    types = {result.dtype for *_, result in seen.tape if torch.is_tensor(result)}
+    assert torch.complex64 in types
+    assert not types & {torch.float64, torch.complex128}
 
 
 @pytest.mark.parametrize(
