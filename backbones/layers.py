@@ -15,34 +15,6 @@ class IqChannels(nn.Module):
         return torch.view_as_real(windows).unsqueeze(1).permute(0, 3, 1, 2)
 
 
-class Chain(nn.Sequential):
-    """In evaluation mode a batch norm is folded into the convolution before it, which saves a pass
-    over memory."""
-
-    def forward(self, maps: Tensor) -> Tensor:
-        layers = list(self)
-        while layers:
-            match layers:
-                case [
-                    nn.Conv2d(bias=None) as conv,
-                    nn.BatchNorm2d(training=False) as norm,
-                    *layers,
-                ]:
-                    maps = _folded(conv, norm, maps)
-                case [layer, *layers]:
-                    maps = layer(maps)
-        return maps
-
-
-def _folded(conv: nn.Conv2d, norm: nn.BatchNorm2d, maps: Tensor) -> Tensor:
-    assert norm.running_mean is not None
-    assert norm.running_var is not None
-    gain = norm.weight * (norm.running_var + norm.eps).rsqrt()
-    weight, bias = conv.weight * gain[:, None, None, None], norm.bias - gain * norm.running_mean
-    folded: Tensor = conv._conv_forward(maps, weight, bias)
-    return folded
-
-
 class Residual(nn.Module):
     def __init__(self, body: nn.Module, shortcut: nn.Module) -> None:
         super().__init__()

@@ -6,8 +6,9 @@ from typing import ClassVar
 from torch import nn
 
 from rffbench.backbones import imagenet
+from rffbench.backbones.chain import Chain
 from rffbench.backbones.inputs import GridImage, Input
-from rffbench.backbones.layers import Chain, GlobalAverage, Residual
+from rffbench.backbones.layers import GlobalAverage, Residual
 
 _BLOCKS = {10: (1, 1, 1, 1), 18: (2, 2, 2, 2), 26: (3, 3, 3, 3), 34: (3, 4, 6, 3)}
 

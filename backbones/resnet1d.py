@@ -5,7 +5,8 @@ from typing import ClassVar
 
 from torch import nn
 
-from rffbench.backbones.layers import Chain, GlobalAverage, IqChannels, Residual, conv1d
+from rffbench.backbones.chain import Chain
+from rffbench.backbones.layers import GlobalAverage, IqChannels, Residual, conv1d
 
 _WIDTH = {"help": "Channels of the stem", "ge": 1, "le": 1024}
 

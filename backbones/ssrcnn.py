@@ -5,7 +5,8 @@ from typing import ClassVar
 
 from torch import nn
 
-from rffbench.backbones.layers import Chain, IqChannels, conv1d
+from rffbench.backbones.chain import Chain
+from rffbench.backbones.layers import IqChannels, conv1d
 
 _KERNELS = (5, 3, 3)
 

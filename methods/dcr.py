@@ -21,7 +21,7 @@ class Dcr(FixMatch):
     augment: Augmentation = "none"  # before the turns
     strong: Augmentation = "cutout"
     ratio: int = 1
-    batch_size: int = 8
+    batch_size: int = 16
     ema: float = 0.0
     tta: bool = True
     center_weight: float = field(default=0.001, metadata={"help": "Of the centre loss", "ge": 0})

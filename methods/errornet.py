@@ -39,6 +39,7 @@ class Errornet(FreeMatch):
     lr: float = 0.01
     batch_size: int = 16
     ratio: int = 3
+    floor: float = 0.0
     groups: int = field(default=32, metadata={"help": "Points of the profile", "ge": 4, "le": 512})
 
     space: ClassVar[dict[str, object]] = FreeMatch.space | {

@@ -20,14 +20,17 @@ class FreeMatch(WeakStrong):
         default=0.999, metadata={"help": "Of the thresholds' averages", "ge": 0, "lt": 1}
     )
     fairness: float = field(default=0.01, metadata={"help": "Weight of that term", "ge": 0})
+    floor: float = field(default=0.9, metadata={"help": "The least threshold", "ge": 0, "le": 1})
 
     space: ClassVar[dict[str, object]] = WeakStrong.space | {
         "fairness": {"low": 1e-3, "high": 0.1, "log": True},
+        "floor": [0.0, 0.7, 0.9],
         "ratio": [1, 3, 7],
     }
+    at_paper_budget: ClassVar[dict[str, object]] = WeakStrong.at_paper_budget | {"floor": 0.0}
 
     def train(self, trainer: Trainer) -> None:
-        beliefs = Beliefs(trainer.devices, self.momentum, trainer.device)
+        beliefs = Beliefs(trainer.devices, self.momentum, self.floor, trainer.device)
 
         def losses(batch_size: int) -> Losses:
             named, indices, weak, strong = self.passes(trainer, batch_size)
@@ -45,8 +48,8 @@ class FreeMatch(WeakStrong):
 class Beliefs:
     """Moving averages of the guesses on weak views."""
 
-    def __init__(self, devices: int, momentum: float, device: torch.device) -> None:
-        self._momentum, self._steps = momentum, 0
+    def __init__(self, devices: int, momentum: float, floor: float, device: torch.device) -> None:
+        self._momentum, self._floor, self._steps = momentum, floor, 0
         self.confidence = torch.full((), 1 / devices, device=device)
         self.probabilities, self.shares = torch.full((2, devices), 1 / devices, device=device)
 
@@ -61,7 +64,7 @@ class Beliefs:
         self.probabilities.lerp_(weak.mean(dim=0), rate)
         self.shares.lerp_(_votes(weak).mean(dim=0), rate)
         thresholds = self.confidence * self.probabilities / self.probabilities.max()
-        return guesses, confidence >= thresholds[guesses]
+        return guesses, confidence >= thresholds.clamp(min=self._floor)[guesses]
 
     def unfairness(self, logits: Tensor, accepted: Tensor) -> Tensor:
         """Minus the cross-entropy between the usual and this batch's probability for each vote,

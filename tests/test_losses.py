@@ -242,7 +242,7 @@ def test_contrastive_pretrains_on_all_windows_then_fine_tunes():
 
 
 def test_freematch():
-    spy = Spy(FreeMatch(momentum=0.15))
+    spy = Spy(FreeMatch(momentum=0.15, floor=0.6))
     spy.sharpen(spy.network(spy.unlabeled).logits)
     tau, usual, shares = 1 / 3, torch.ones(3) / 3, torch.ones(3) / 3
     for decay in (0.1, 0.15, 0.15):  # the first step's is capped
@@ -257,7 +257,7 @@ def test_freematch():
         kept = [
             (p, logits)
             for p, logits in zip(beliefs, strong, strict=True)
-            if p.max() >= tau * usual[p.argmax()] / usual.max()
+            if p.max() >= max(0.6, tau * usual[p.argmax()] / usual.max())
         ]
         assert 0 < len(kept) < 21
         votes = mean(torch.eye(3)[logits.argmax()] for _, logits in kept)

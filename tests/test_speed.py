@@ -15,13 +15,15 @@ from rffbench.reports.speed import speed_table, speeds
 
 
 @pytest.mark.parametrize("training", [True, False])
-def test_the_textbooks_network_is_ours(training):
+@pytest.mark.parametrize(("merged", "length"), [(False, 50), (True, 50), (True, 48)])
+def test_the_textbooks_network_is_ours(training, merged, length, monkeypatch):
     torch.manual_seed(0)
-    ours, plain = Network(ResNet1d(width=4), (50,), 3, "float32"), ResNet(4, 3)
+    monkeypatch.setattr("rffbench.backbones.chain.has_spare_arithmetic", lambda _: merged)
+    ours, plain = Network(ResNet1d(width=4), (length,), 3, "float32"), ResNet(4, 3)
     for mine, its in zip(ours.state_dict().values(), plain.state_dict().values(), strict=True):
         if mine.is_floating_point():  # batch norm too, which evaluation folds away
             its.copy_(mine.uniform_(0.1 if mine.ndim == 1 else -1, 1).reshape(its.shape))
-    windows = torch.randn(5, 50, dtype=torch.complex64)
+    windows = torch.randn(5, length, dtype=torch.complex64)
     expected = plain.train(training)(torch.view_as_real(windows).transpose(1, 2))
     torch.testing.assert_close(ours.train(training)(windows).logits, expected, rtol=1e-4, atol=1e-4)
 
