@@ -29,8 +29,9 @@ class GlobalAverage(nn.Module):
     """`(n, channels, height, width)` to `(n, channels)`."""
 
     def forward(self, maps: Tensor) -> Tensor:
-        # Reducing this view keeps the gradient channels-last too.
-        return maps.permute(0, 2, 3, 1).mean(dim=(1, 2))
+        # The gradient of this sum is a channels-last view. That of a mean would be a copy.
+        _, _, height, width = maps.shape
+        return maps.permute(0, 2, 3, 1).sum(dim=(1, 2)) / (height * width)
 
 
 def conv1d(

@@ -15,10 +15,10 @@ from rffbench.reports.speed import speed_table, speeds
 
 
 @pytest.mark.parametrize("training", [True, False])
-@pytest.mark.parametrize(("merged", "length"), [(False, 50), (True, 50), (True, 48)])
-def test_the_textbooks_network_is_ours(training, merged, length, monkeypatch):
+@pytest.mark.parametrize(("way", "length"), [(None, 50), ("cpu", 50), ("cuda", 50), ("cuda", 48)])
+def test_the_textbooks_network_is_ours_on_any_device(training, way, length, monkeypatch):
     torch.manual_seed(0)
-    monkeypatch.setattr("rffbench.backbones.chain.has_spare_arithmetic", lambda _: merged)
+    monkeypatch.setattr("rffbench.backbones.chain.in_bfloat16", lambda _, device: device == way)
     ours, plain = Network(ResNet1d(width=4), (length,), 3, "float32"), ResNet(4, 3)
     for mine, its in zip(ours.state_dict().values(), plain.state_dict().values(), strict=True):
         if mine.is_floating_point():  # batch norm too, which evaluation folds away
