@@ -36,7 +36,7 @@ def speed_table(cells: pl.DataFrame) -> Table:
     title = "Training speed on {hardware}, in {precision}, {workers} at a time"
     notes = [
         "resnet1d ({parameters:,} parameters) on pa-awgn 10 + 100, for {budget:,} windows, with "
-        "{seeds} seeds and torch {torch}. The textbook loop trains them one by one, in float32.",
+        "torch {torch}. Seeds: {seeds}, which the textbook loop trains one by one, in float32.",
         "Ratio: the median over the seeds, and its range. Accuracy: on test, ± a 95% interval.",
         "Peak: our share of the {teraflops:,.2f} TFLOP/s that a large matrix product reaches here.",
     ]

@@ -11,6 +11,7 @@ from rffbench.backbones.resnet18 import ResNet18OneD
 from rffbench.bench.trials.run import run_trial
 from rffbench.methods.supervised import Supervised
 from rffbench.methods.training import checkpoint
+from rffbench.methods.training.trainer import Trainer
 
 FILE = Path("trial.pt")
 EAGER = {"proposal": {"tau": 0.1}, "fixmatch": {"threshold": 0.1}, "dcr": {"threshold": 0.1}}
@@ -87,6 +88,20 @@ def test_a_plug_in_that_has_not_declared_its_state_gets_none():
     Mine.replayable = True
     fitted(Mine())
     assert FILE.exists()
+
+
+def test_nor_does_a_backbone():
+    class Mine(ResNet18OneD):
+        pass
+
+    Supervised().fit(toy_data(), toy_context(backbone=Mine(width=2), checkpoints=iter([FILE])))
+    assert not FILE.exists()
+
+
+def test_state_that_cannot_be_restored_is_refused_at_once():
+    trainer = Trainer(Supervised(), toy_data(), toy_context(), False)
+    with pytest.raises(TypeError, match="a list cannot be restored"):
+        trainer.run(trainer.supervised_losses, state=[[]])
 
 
 def test_a_second_training_of_a_trial_does_not_take_the_firsts():

@@ -50,11 +50,13 @@ class TapeGraph(Operations):
         self.just_ran, TapeGraph.replays = False, TapeGraph.replays + 1
 
 
-@every_method
-def test_a_replay_that_runs_no_python_trains_as_the_step_does(name, monkeypatch):
+@pytest.mark.parametrize(
+    ("name", "augment"), [*((name, "random") for name in NETWORK_METHODS), ("proposal", "none")]
+)
+def test_a_replay_that_runs_no_python_trains_as_the_step_does(name, augment, monkeypatch):
     def outcome():
         lenient = {key: 0.1 for key in ("tau", "threshold") if hasattr(build(name), key)}
-        method = build(name, schedule="constant", batch_size=2, augment="random", **lenient)
+        method = build(name, schedule="constant", batch_size=2, augment=augment, **lenient)
         context = toy_context(backbone=ResNet18OneD(width=2, depth=10), budget=600)
         fit = method.fit(data := toy_data(shape=(6, 8)), context)
         return fit.classifier(data.labeled).tolist(), fit.curves, fit.forward_windows
@@ -66,7 +68,10 @@ def test_a_replay_that_runs_no_python_trains_as_the_step_does(name, monkeypatch)
     monkeypatch.setattr(TapeGraph, "replays", 0)
     replayed = outcome()
     assert TapeGraph.replays > 10
+    # Here choices and augmentations share a generator, so if both draw, choices must come first.
     monkeypatch.setattr(replay, "_REHEARSALS", math.inf)
+    if augment == "none":
+        monkeypatch.setattr(Trainer, "_step", make_step)
     assert replayed == outcome()
 
 
@@ -86,7 +91,7 @@ def replayed_and_eager(monkeypatch, **options):
     monkeypatch.setattr(torch.cuda.CUDAGraph, "replay", lambda g: replays.append(launch(g)))
     replayed = result_of("cuda", **options)
     assert replays
-    monkeypatch.setattr(replay, "_REHEARSALS", math.inf)
+    monkeypatch.setattr(replay.Replayer, "replaying", lambda _, step: step)
     return replayed, result_of("cuda", **options)
 
 

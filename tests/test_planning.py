@@ -114,7 +114,7 @@ def test_gpus_are_the_default_where_there_are_any(capability, precision, monkeyp
     monkeypatch.setattr("loky.cpu_count", lambda: 2)
     machine = choose_machine(None, None, {})
     assert (machine.kind, machine.workers) == ("cuda", ["cuda:0", "cuda:1"] * 4)
-    assert machine.precision == precision
+    assert (machine.precision, machine.processes) == (precision, 2)
 
 
 @pytest.mark.parametrize(("limit", "workers"), [("max", 3), ("2500000000", 2), ("1000", 1)])

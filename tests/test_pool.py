@@ -1,8 +1,10 @@
 import os
 import signal
+from concurrent.futures import Future
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from helpers import SMALL, planned
@@ -41,7 +43,33 @@ def test_where_memory_runs_out_fewer_run_at_once_and_only_a_lone_trial_fails():
     with closing(pool.Pool(Machine("cpu", "float32", 1, ["cpu"] * 2), said.append)) as workers:
         outcomes = [(t.seed, result.outcome) for t, result in workers.run(trials(3), job=hungry)]
     assert sorted(outcomes) == [(0, "finished"), (1, "finished"), (2, "crashed")]
-    assert said == ["Memory ran out on cpu. Going on with 1 at a time."]
+    assert said[0] == "Memory ran out on cpu. Going on with 1 at a time."
+
+
+class Instant(pool.Worker):
+    """Has no process. Seed 0 never has enough memory."""
+
+    def _start(self):
+        self._pipe = self._executor = Mock(poll=bool)
+        self._executor.submit = self._run
+
+    def _run(self, _work, _job, batch, _device):
+        self.seen.append(batch[0].seed)
+        future, error = Future(), "" if batch[0].seed else "MemoryError"
+        future.set_result([Result(outcome="crashed" if error else "finished", error=error)])
+        return future
+
+
+@pytest.mark.parametrize(("processes", "at_once"), [(9, 4), (2, 2)])
+def test_one_trial_that_is_too_large_does_not_slow_the_rest(processes, at_once, monkeypatch):
+    monkeypatch.setattr(pool, "Worker", Instant)
+    monkeypatch.setattr(Instant, "seen", [], raising=False)
+    workers = pool.Pool(Machine("cpu", "float32", 1, ["cpu"] * 4, processes))
+    assert len(list(workers.run(trials(9)))) == 9
+    assert Instant.seen.count(0) == 3  # among 4, among 2, and alone
+    Instant.seen.clear()
+    next(workers.run(trials(9)[1:]))
+    assert len(Instant.seen) == at_once + 1
 
 
 def test_a_trial_that_kills_a_shared_worker_takes_no_other_with_it(monkeypatch):

@@ -42,7 +42,7 @@ def test_the_textbook_learns_on_the_same_budget(name):
 
 def test_it_reports_both_sides():
     settings = {"dataset.length": 64, "backbone.width": 4}
-    (row,) = bench.speed(method="proposal", budget=200, settings=settings).to_dicts()
+    (row,) = bench.speed(method="proposal", budget=400, settings=settings).to_dicts()
     assert (row["method"], row["length"], row["seeds"]) == ("proposal", 64, 2)
     assert 0 < row["least_ratio"] <= row["ratio"] <= row["most_ratio"]
     assert row["share_of_peak"] > 0
@@ -64,6 +64,7 @@ def test_the_table_is_worked_out_by_hand():
     [
         ({"method": "ssrcnn"}, "textbook loop 'ssrcnn'"),
         ({"budget": "paper"}, "one number of windows"),
+        ({"budget": 100}, "augmented takes at least 800"),
         ({"rounds": 0}, "--rounds 0"),
         ({"settings": "train.augment=flip"}, "follows only"),
     ],

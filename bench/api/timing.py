@@ -13,9 +13,9 @@ from rffbench.bench.planning.entry import Entry
 from rffbench.bench.planning.machine import Machine, choose_machine
 from rffbench.bench.planning.options import assignments, experiment_from
 from rffbench.bench.planning.plan import plan
-from rffbench.bench.sizes import count_size
 from rffbench.bench.racing.peak import peak_flops
 from rffbench.bench.racing.race import race
+from rffbench.bench.sizes import count_size
 from rffbench.bench.trials.environment import describe
 from rffbench.bench.workers.pool import Pool
 from rffbench.reports.speed import speeds
@@ -23,7 +23,7 @@ from rffbench.reports.speed import speeds
 _METHODS = ("augmented", "proposal", "fixmatch", "contrastive")
 _LENGTHS = (128, 1024)
 _SETTINGS = ("dataset.length", "backbone.width", "train.batch_size", "hardware.precision")
-_MOST_ROUNDS = 100
+_MOST_ROUNDS, _LEAST_BATCHES = 100, 25
 
 
 def speed(
@@ -40,8 +40,10 @@ def speed(
     if not 1 <= rounds <= _MOST_ROUNDS:
         raise InputError(f"--rounds {rounds}: should be from 1 to {_MOST_ROUNDS}")
     given, messages = assignments(settings), Messages(quiet)
-    for key in given.keys() - _SETTINGS:
-        raise InputError(f"--set {key}: the textbook loop follows only {', '.join(_SETTINGS)}")
+    if others := given.keys() - _SETTINGS:
+        raise InputError(
+            f"--set {min(others)}: the textbook loop follows only {', '.join(_SETTINGS)}"
+        )
     place = choose_machine(device, 1, given).workers[0]  # the textbook uses one GPU, so we do
     machine = choose_machine(place, workers, given)
     lengths = [{}] if "dataset.length" in given else [{"dataset.length": n} for n in _LENGTHS]
@@ -69,10 +71,13 @@ def _entries(
 ) -> list[Entry]:
     options = {"method": method, "budget": budget, "set": settings}
     experiment = experiment_from(options | {"backbone": "resnet1d", "counts": "10+100"})
-    for name in set(experiment.method or ()) - set(_METHODS):
-        raise unknown("method with a textbook loop", name, _METHODS)
+    if others := set(experiment.method or ()) - set(_METHODS):
+        raise unknown("method with a textbook loop", min(others), _METHODS)
     with as_input_errors():
         entries = plan(experiment, machine)
-    if entries[0].cell.budget is None:
-        raise InputError("--budget paper: both sides need one number of windows")
+    for cell in (entry.cell for entry in entries):
+        if cell.budget is None:
+            raise InputError("--budget paper: both sides need one number of windows")
+        if cell.budget < (least := _LEAST_BATCHES * cell.method.settings["batch_size"]):
+            raise InputError(f"--budget {budget}: timing {cell.method.name} takes at least {least}")
     return entries

@@ -26,6 +26,7 @@ class Machine:
     precision: str  # by default, the fastest that its devices have natively
     threads: int  # of each worker
     workers: list[str]  # the device of each trial that runs at once
+    processes: int = _MOST_WORKERS  # at most; on a GPU, several trials may share one
 
     def hardware(self, given: Mapping[str, object]) -> Hardware:
         return _hardware(given, self.precision)
@@ -37,14 +38,15 @@ def choose_machine(device: str | None, workers: int | None, given: Mapping[str, 
     kind = torch.device(devices[0]).type
     precision = "bfloat16" if all(map(has_native_bfloat16, devices)) else "float32"
     hardware = _hardware(given, precision)
+    fitting = min(loky.cpu_count() // hardware.threads, _memory() // _WORKER_BYTES)
+    processes = workers or max(len(devices), fitting)
     if workers is None:
-        processes = max(1, min(loky.cpu_count() // hardware.threads, _memory() // _WORKER_BYTES))
-        on_gpus = max(len(devices), min(_ON_A_GPU * len(devices), _ON_A_CORE * processes))
+        on_gpus = min(_ON_A_GPU * len(devices), _ON_A_CORE * processes)
         workers = {"cpu": processes, "cuda": on_gpus}.get(kind, 1)
     if not 1 <= workers <= _MOST_WORKERS:
         raise InputError(f"--workers {workers}: should be from 1 to {_MOST_WORKERS}")
     places = [devices[worker % len(devices)] for worker in range(workers)]
-    return Machine(kind, hardware.precision, hardware.threads, places)
+    return Machine(kind, hardware.precision, hardware.threads, places, processes)
 
 
 def _hardware(given: Mapping[str, object], precision: str) -> Hardware:

@@ -101,7 +101,8 @@ class Textbook:
             accepted = pseudo_labels >= 0
             pseudo = Views(unlabeled[accepted], pseudo_labels[accepted], _unchanged)
             batches = self._batches(pseudo, min(settings.batch_size, len(pseudo)))
-            while self.windows < (number + 1) * epoch:
+            end = (self.windows // epoch + 1) * epoch
+            while self.windows < end:
                 pairs = [next(labeled), *([next(batches)] if len(pseudo) else [])]
                 windows, labels = zip(*pairs, strict=True)
                 logits = self.network(torch.cat(windows)).split(list(map(len, windows)))

@@ -88,7 +88,9 @@ def _seconds_a_trial(
     seconds = {}
     with closing(workforce.pool) as pool:
         trials = [Trial(kind[0].cell, kind[0].seeds[0]) for kind in timed.values()]
-        for trial, result in pool.run(trials, job=time_trial):
+        machine = workforce.machine
+        company = len(machine.workers) if machine.kind == "cuda" else 1  # they slow each other
+        for trial, result in pool.run([t for t in trials for _ in range(company)], job=time_trial):
             smallest, *_ = kind = timed[trial.cell.key]
             if result.error:
                 messages.say(f"{smallest.name} crashed: {result.cause}")

@@ -14,11 +14,12 @@ class _Timed(BaseException):
     """Passes the handler that turns a method's errors into a crash."""
 
 
-def time_trial(trial: Trial, device: str, _progress: Callable[[float], object]) -> Result:
+def time_trial(trial: Trial, device: str, progress: Callable[[float], object]) -> Result:
     """Only its metric `seconds` means anything."""
     steps: list[tuple[float, float]] = []  # the clock, and the share that was done
 
     def watch(share: float) -> None:
+        progress(share)  # the other trials on a GPU get their turns in it
         steps.append((now := time.perf_counter(), share))
         then, earlier = steps[len(steps) // 2]
         if now - steps[0][0] > _ENOUGH and share > earlier:

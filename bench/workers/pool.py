@@ -23,7 +23,7 @@ class Pool:
     """Workers start when there is work for them, and stay until it is closed."""
 
     def __init__(self, machine: Machine, say: Callable[[str], None] = lambda _text: None) -> None:
-        self._threads, self._say = machine.threads, say
+        self._machine, self._say = machine, say
         self._room = Counter(machine.workers)  # for trials at once, on each device
         self._workers: list[Worker] = []
 
@@ -34,26 +34,26 @@ class Pool:
         job: Job = run_trial,
     ) -> Iterator[tuple[Trial, Result]]:
         """Yield results as they come. `under_way` hears the running trials' summed progress."""
-        waiting = _Waiting(trials)
-        running: dict[Future[list[Result]], tuple[Worker, int]] = {}  # with the room that it had
+        waiting, fair_share = _Waiting(trials), math.ceil(len(trials) / len(self._room))
+        # Each worker, and how many trials its device could hold when it began.
+        running: dict[Future[list[Result]], tuple[Worker, int]] = {}
 
         def start() -> None:
-            while waiting:
+            while waiting and len(running) < self._machine.processes:
                 device = max(self._room, key=self._free)
-                most = min(self._room[device], math.ceil(len(trials) / len(self._room)))
-                if not (batch := waiting.take(most, self._free(device))):
+                room = min(self._room[device], len(trials))
+                if not (batch := waiting.take(min(room, fair_share), self._free(device))):
                     return
-                worker, company = self._idle_worker(device), min(self._room[device], len(trials))
-                running[worker.submit(job, batch)] = worker, company
+                worker = self._idle_worker(device)
+                running[worker.submit(job, batch)] = worker, room
 
         start()
         while running:
             for future in wait(running, timeout=0.25, return_when=FIRST_COMPLETED).done:
-                worker, company = running.pop(future)
+                worker, room = running.pop(future)
                 ended, final = worker.collect(future), []
                 for trial, result in ended:
-                    if company > 1 and _OUT_OF_MEMORY.search(result.error):
-                        self._make_do(worker.device, company // 2)
+                    if _OUT_OF_MEMORY.search(result.error) and self._made_room(worker.device, room):
                         waiting.put_back(trial, alone=False)
                     elif result.error and len(ended) > 1:  # it may be another's fault
                         waiting.put_back(trial, alone=True)
@@ -71,23 +71,27 @@ class Pool:
         return self._room[device] - sum(len(w.trials) for w in self._workers if w.device == device)
 
     def _idle_worker(self, device: str) -> Worker:
-        for worker in self._workers:
-            if worker.device == device and not worker.trials:
-                return worker
-        self._workers.append(Worker(device, self._threads))
-        return self._workers[-1]
-
-    def _make_do(self, device: str, room: int) -> None:
-        if room < self._room[device]:
-            self._room[device] = room
-            self._say(f"Memory ran out on {device}. Going on with {room} at a time.")
-        for worker in [w for w in self._workers if w.device == device and not w.trials]:
-            worker.stop()  # an idle one holds memory too
+        """Those that there is no room for end, as an idle one holds memory too."""
+        idle = [worker for worker in self._workers if worker.device == device and not worker.trials]
+        for worker in idle[self._free(device) :]:
+            worker.stop()
             self._workers.remove(worker)
+        if not idle:
+            self._workers.append(Worker(device, self._machine.threads))
+        return idle[0] if idle else self._workers[-1]
+
+    def _made_room(self, device: str, had: int) -> bool:
+        """For a trial that ran out of memory. One that was alone is too large in any case."""
+        if had == 1:
+            self._room[device] = self._machine.workers.count(device)
+        elif had // 2 < self._room[device]:
+            self._room[device] = had // 2
+            self._say(f"Memory ran out on {device}. Going on with {had // 2} at a time.")
+        return had > 1
 
 
 class _Waiting:
-    """Trials in order. Those of one method may share a worker, and then end at about one time."""
+    """Trials in order. Those that would end at about one time may share a worker."""
 
     def __init__(self, trials: Sequence[Trial]) -> None:
         self._queue = [(trial, can_share(trial)) for trial in trials]
@@ -101,7 +105,7 @@ class _Waiting:
         alike = (
             place
             for place, (trial, also) in enumerate(self._queue)
-            if also and trial.cell.method.name == first.cell.method.name
+            if also and _kind(trial) == _kind(first)
         )
         places = list(islice(alike, min(most, MOST_LANES))) if shares else [0]
         if len(places) > free:
@@ -110,3 +114,8 @@ class _Waiting:
 
     def put_back(self, trial: Trial, alone: bool) -> None:
         self._queue.insert(0, (trial, not alone and can_share(trial)))
+
+
+def _kind(trial: Trial) -> tuple[object, ...]:
+    cell = trial.cell
+    return cell.method.name, cell.budget or (cell.labels, cell.unlabeled)

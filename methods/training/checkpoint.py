@@ -24,7 +24,14 @@ class Checkpoint:
         self.earlier_seconds: float = self._saved.get("seconds", 0.0)
         self._began = self._kept = time.monotonic()
 
-    def restore(self, parts: Sequence[Any]) -> None:
+    def begin(self, phase: int, parts: Sequence[Any]) -> None:
+        """Look after these parts. In the phase in which it was saved, restore them."""
+        for part in parts:
+            if not hasattr(part, "__dict__"):
+                raise TypeError(f"state: a {type(part).__name__} cannot be restored in place")
+        self._current, self._parts = phase, parts
+        if phase != self.phase:
+            return
         for part, state in zip(parts, self._saved.pop("parts"), strict=True):
             if isinstance(part, Tensor):
                 part.detach().copy_(state)
@@ -33,15 +40,15 @@ class Checkpoint:
         for generator, state in zip(self._generators(), self._saved["generators"], strict=True):
             generator.set_rng_state(state)
 
-    def keep(self, phase: int, parts: Sequence[Any]) -> None:
+    def keep(self) -> None:
         """If it is time to."""
         if not self._path or time.monotonic() - self._kept < SECONDS_BETWEEN:
             return
         saved = {
             "arithmetic": self._arithmetic(),
-            "phase": phase,
+            "phase": self._current,
             "seconds": self.earlier_seconds + time.monotonic() - self._began,
-            "parts": list(map(_state, parts)),
+            "parts": list(map(_state, self._parts)),
             "generators": [generator.get_rng_state() for generator in self._generators()],
         }
         torch.save(saved, content := io.BytesIO())

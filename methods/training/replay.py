@@ -109,16 +109,16 @@ class Replayer:
         self._effects = recording.effects
         # `torch.cuda.graph` would stop the whole GPU, and with it the other trials.
         gc.disable()  # freeing an old graph would break this one
-        recording.graph.capture_begin(pool)
         try:
+            recording.graph.capture_begin(pool)
             step(batch_size)
-        finally:
             recording.graph.capture_end()
+        finally:
             gc.enable()
         self._effects = None
         return recording
 
     def _uploaded(self, choice: Choice) -> Choice:
         if isinstance(choice, Tensor):
-            return cast(Choice, choice.to(self._device, non_blocking=True))
+            return cast(Choice, choice.to(self._device, non_blocking=self._device.type == "cuda"))
         return choice

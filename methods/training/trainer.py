@@ -67,7 +67,8 @@ class Trainer:
         self._finished = 0.0  # the share of the budget that earlier phases took
         self._recent: deque[Tensor] = deque(maxlen=_CALIBRATION_BATCHES)
         self._phase = 0
-        path = next(context.checkpoints, None) if is_replayable(recipe) else None
+        self._replayable = is_replayable(recipe) and is_replayable(context.backbone)
+        path = next(context.checkpoints, None) if self._replayable else None
         self._checkpoint = Checkpoint(path, self.device)
 
     def draw_labeled(self, count: int) -> tuple[Tensor, Tensor]:
@@ -138,8 +139,7 @@ class Trainer:
         pace = self._pace(share, cost, paper_epochs, paper_epoch_size)
         parts = [self, self.network, self._labeled_deck, self._unlabeled_deck, optimizer, pace]
         parts += [*extra, *state, *([average] if average else [])]
-        if self._phase == self._checkpoint.phase:
-            self._checkpoint.restore(parts)
+        self._checkpoint.begin(self._phase, parts)
         step = self._step(losses, optimizer)
         while pace.progress < 1:
             self.progress, counted = pace.progress, self.windows
@@ -150,7 +150,7 @@ class Trainer:
             if pace.advance(self.windows - counted):
                 after_epoch()
                 self._end_epoch()
-                self._checkpoint.keep(self._phase, parts)
+                self._checkpoint.keep()
             self.context.progress(self._finished + share * pace.progress)
         if average:
             average.install()
@@ -196,8 +196,8 @@ class Trainer:
             optimizer.step()
             self.log.add(**{f"{name}_loss": loss for name, loss in named.items()})
 
-        replayable = is_replayable(self.recipe) and is_replayable(self.context.backbone)
-        return self._replayer.replaying(step) if replayable and self.device.type == "cuda" else step
+        replays = self._replayable and self.device.type == "cuda"
+        return self._replayer.replaying(step) if replays else step
 
     def _count_trained(self, windows: Tensor) -> None:
         self.windows += len(windows)
