@@ -160,3 +160,29 @@ def test_ui_serves_the_store_and_frees_its_port(store):
         finally:
             server.terminate()
     eventually(lambda: not listening())
+
+
+def test_a_stop_that_a_library_swallows_still_ends_the_command():
+    process = python("""
+import time
+from contextlib import suppress
+from rffbench.bench.cli import stopping
+stopping._GRACE_SECONDS = 0.1
+with stopping.resumable():
+    with suppress(BaseException):
+        print(flush=True)
+        time.sleep(60)
+    time.sleep(60)
+""")
+    process.stdout.readline()
+    process.terminate()
+    assert process.communicate(timeout=5)[1].startswith("Stopped.")
+    assert process.returncode == 130
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_output_to_a_full_disk_gets_one_message():
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run([BENCH, "--help"], stdout=full, stderr=subprocess.PIPE, text=True)
+    assert done.returncode == 2
+    assert done.stderr == "error: the output: cannot be written: No space left on device\n"

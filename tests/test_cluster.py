@@ -11,7 +11,7 @@ from helpers import essence, planned
 from rffbench import bench
 from rffbench.bench.trials.run import run_trial
 from rffbench.bench.workers import cargo
-from rffbench.bench.workers.cargo import Cargo, Parcel
+from rffbench.bench.workers.cargo import Cargo, Parcel, Refusal
 
 pytestmark = pytest.mark.usefixtures("with_probes")
 
@@ -36,8 +36,9 @@ def test_other_code_is_refused_before_it_trains():
     packed = Cargo.of(trial.cell, None)
     packed.sources["rffbench.datasets.split"] = "other"
     trial = replace(trial, cell=replace(trial.cell, code="other"))
-    with pytest.raises(bench.InputError, match=r"other code .* in rffbench\.datasets\.split;"):
-        packed.run(run_trial, Path(), "", trial, "cpu", print)
+    result = packed.run(run_trial, Path(), "", trial, "cpu", print)
+    assert isinstance(result, Refusal)
+    assert "other code than this run began with, in rffbench.datasets.split;" in result.error
 
 
 def test_a_missing_extra_is_named(monkeypatch):
@@ -46,10 +47,13 @@ def test_a_missing_extra_is_named(monkeypatch):
         bench.run(cluster="127.0.0.1:1")
 
 
-def test_a_scheduler_that_does_not_answer_is_named(monkeypatch, capfd):
+@pytest.mark.parametrize("accepts", [False, True])
+def test_a_scheduler_that_does_not_answer_is_named(accepts, monkeypatch, capfd):
     monkeypatch.setattr("rffbench.bench.workers.cluster._CONNECT_SECONDS", 0.3)
-    with socket.socket() as closed:
-        closed.bind(("127.0.0.1", 0))
+    with socket.socket() as port:
+        port.bind(("127.0.0.1", 0))
+        if accepts:  # as a dashboard's port does
+            port.listen()
         with pytest.raises(bench.InputError, match="no Dask scheduler answers"):
-            bench.run(cluster="tcp://{}:{}".format(*closed.getsockname()))
+            bench.run(cluster="tcp://{}:{}".format(*port.getsockname()))
     assert capfd.readouterr() == ("", "")

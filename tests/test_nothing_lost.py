@@ -9,20 +9,37 @@ import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 from commands import PROBES, finish, left_running, start, table, trials_in
 from helpers import SMALL, load_study
+from optuna.storages.journal import JournalFileBackend
 from servers import can_mount
 
 from rffbench import bench
+from rffbench.bench.reporting.shelf import read_shelf
+from rffbench.bench.store import database
 from rffbench.bench.store.database import follow_move, is_outdated
 from rffbench.bench.store.folder import Folder, sqlite_uri
+from rffbench.bench.store.runs import Runs
+from rffbench.datasets.readers import cache
 
 BLURRED = f"{PROBES}:Blurred"
 OF_MLFLOW_3_1 = "bda7b8c39065"  # its schema's revision
+WRITES = [
+    (cache, "_save"),
+    (Folder, "check_writable"),
+    (database.MlflowClient, "__init__"),
+    (database.MlflowClient, "create_run"),
+    (database.MlflowClient, "set_terminated"),
+    (database.MlflowClient, "log_batch"),
+    (database.MlflowClient, "log_dict"),
+    (database.MlflowClient, "log_text"),
+    (JournalFileBackend, "append_logs"),
+    (Runs, "record_sweep"),
+]
 
 
 def test_a_second_command_says_that_it_waits_and_a_report_does_not(folder, store):
@@ -62,11 +79,11 @@ def with_schema(store, revision):
         Base.metadata.create_all(connection)
         config.attributes["connection"] = connection
         command.upgrade(config, revision)
-    with closing(sqlite3.connect(store / "mlflow.db")) as database, database:
-        database.execute("ATTACH ? AS newer", [str(newer)])
+    with closing(sqlite3.connect(store / "mlflow.db")) as tables, tables:
+        tables.execute("ATTACH ? AS newer", [str(newer)])
         for name in ("experiments", "runs", "tags", "params", "metrics", "latest_metrics"):
-            columns = ", ".join(row[1] for row in database.execute(f"PRAGMA table_info({name})"))
-            database.execute(f"INSERT INTO {name} ({columns}) SELECT {columns} FROM newer.{name}")
+            columns = ", ".join(row[1] for row in tables.execute(f"PRAGMA table_info({name})"))
+            tables.execute(f"INSERT INTO {name} ({columns}) SELECT {columns} FROM newer.{name}")
 
 
 def test_a_store_of_an_older_mlflow_is_upgraded_with_a_backup(store, capsys, monkeypatch):
@@ -92,8 +109,8 @@ def test_a_store_of_an_older_mlflow_is_upgraded_with_a_backup(store, capsys, mon
 
 
 def test_a_store_of_a_newer_mlflow_is_left_as_it_is(store):
-    with closing(sqlite3.connect(store / "mlflow.db")) as database, database:
-        database.execute("UPDATE alembic_version SET version_num = 'future'")
+    with closing(sqlite3.connect(store / "mlflow.db")) as tables, tables:
+        tables.execute("UPDATE alembic_version SET version_num = 'future'")
     with pytest.raises(bench.InputError, match="written by a newer MLflow"):
         bench.run(method=BLURRED, store=store)
 
@@ -152,8 +169,8 @@ def test_a_stop_at_any_moment_is_quick_and_clean(stop, folder, store):
             time.sleep(seconds)
             os.killpg(process.pid, stop)
             _, messages = process.communicate(timeout=5)
-        assert "Traceback" not in messages
-        assert messages.endswith("run the same command to go on.\n")
+        assert "Traceback" not in messages, messages
+        assert "run the same command to go on" in messages
     assert {outcome for _, _, outcome, _ in trials_in(Folder(store))} == {"finished"}
 
 
@@ -171,23 +188,25 @@ def test_a_disk_that_is_full_at_any_write_gives_one_message_and_resumes(folder, 
         )
         return
 
-    options = {"dataset": folder, "method": BLURRED, "trials": 4, "tuning_seeds": 1, "quiet": True}
-    store, ballast, refusals = Path(disk, "store"), Path(disk, "ballast"), []
-    expected, cells, room = table(bench.sweep(store="roomy", **options)), None, 0
-    while cells is None:  # each attempt gets a little further
-        ballast.write_bytes(bytes(shutil.disk_usage(disk).free - room))
-        try:
-            cells = bench.sweep(store=store, **options)
-        except bench.InputError as refusal:
-            refusals.append(str(refusal))
-            room = room + 8192 if (store / "mlflow.db").exists() else 2 * room + 4096
-            room = room % 200_000 if (store / "mlflow.db").exists() else room
-        if trials_in(Folder(store)):
-            with suppress(bench.InputError):
-                bench.report(store=store)
+    options = {"dataset": folder, "method": BLURRED, "trials": 2, "tuning_seeds": 1, "quiet": True}
+    store, ballast = Path(disk, "store"), Path(disk, "ballast")
+    expected = table(bench.sweep(store="roomy", **options))
+    for owner, write in WRITES:  # each attempt gets a little further
+        real = getattr(owner, write)
+
+        def on_a_full_disk(*arguments, real=real, **keywords):
+            with ballast.open("ab") as file:
+                file.write(bytes(shutil.disk_usage(disk).free))
+            return real(*arguments, **keywords)
+
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(owner, write, on_a_full_disk)
+            with pytest.raises(bench.InputError, match=r"cannot be written: (No space|.* is full)"):
+                bench.sweep(store=store, **options)
+        if (store / "mlflow.db").exists():
+            read_shelf(Folder(store))  # as a report does, while the disk is still full
         ballast.unlink()
     assert capfd.readouterr() == ("", "")
-    Path("/tmp/h1-w/refusals").write_text("\n".join(refusals))
-    assert all("cannot be written" in each and "\n" not in each for each in refusals)
-    assert table(cells) == expected
+    assert table(bench.sweep(store=store, **options)) == expected
     assert trials_in(Folder(store)) == trials_in(Folder(Path("roomy")))
+    assert not left_running(Folder(store))

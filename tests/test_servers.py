@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+from importlib import import_module
 from pathlib import Path
 
 import optuna
@@ -22,6 +23,7 @@ from servers import (
 )
 
 from rffbench import bench
+from rffbench.bench.planning import machine
 from rffbench.bench.store.database import connect
 from rffbench.bench.store.folder import Folder
 from rffbench.bench.store.records import read_all, read_curves
@@ -140,11 +142,16 @@ def test_a_sweep_on_all_three_equals_a_local_one_though_a_worker_is_killed(
 def test_a_network_trains_on_a_cluster_to_the_bits_that_it_does_here(cluster, server, capsys):
     server()
     options = {"method": "proposal", "budget": 600, "seeds": 1, "settings": SMALL}
-    ((run,),) = bench.run(cluster=cluster, **options)["run_ids"]
+    with pytest.MonkeyPatch.context() as patch:  # the workers' hardware counts, not ours
+        native = machine.has_native_bfloat16("cpu")
+        patch.setattr(machine, "has_native_bfloat16", lambda _device: not native)
+        ((run,),) = bench.run(cluster=cluster, device="cpu", **options)["run_ids"]
     assert read_curves(Folder.locate(None), [run])
     verdict = bench.verify(run[:8])
     assert (verdict.identical, any(verdict.differences.values())) == (True, False)
-    assert bench.run(**options)["run_ids"][0][0] == run  # it is filed under the same key
+    assert (
+        bench.run(device="cpu", **options)["run_ids"][0][0] == run
+    )  # it is filed under the same key
     assert bench.ui() == 0
     output, messages = capsys.readouterr()
     assert (output, PASSWORD in messages) == ("", False)
@@ -182,7 +189,7 @@ def test_two_people_on_one_server_get_one_table(server, database, folder, monkey
     assert len(optuna.load_study(study_name=cell["study"], storage=database).trials) == 4
     states = {name: client.get_run(run.info.run_id).info.status for name, run in orphans.items()}
     assert states == {"ann": "KILLED", "cat": "RUNNING"}
-    Runs(Folder.locate("cat"), print)
+    Runs(Folder.locate("cat"), print)  # for the tests that follow
 
 
 def test_a_wrong_password_is_named_but_not_shown(database, store, monkeypatch):
@@ -236,7 +243,7 @@ def test_a_trial_that_kills_each_worker_crashes_and_takes_no_other_along(gate, s
 @pytest.mark.endurance
 def test_a_worker_with_other_code_is_refused(store, tmp_path):
     for name in ("backbones", "bench", "datasets", "methods", "reports", "sweeps"):
-        source = Path(__import__(f"rffbench.{name}", fromlist=["*"]).__file__).parent
+        source = Path(import_module(f"rffbench.{name}").__file__).parent
         shutil.copytree(source, tmp_path / "rffbench" / name)
     (tmp_path / "rffbench" / "__init__.py").touch()
     with (tmp_path / "rffbench" / "datasets" / "split.py").open("a") as file:
@@ -266,6 +273,6 @@ def test_a_server_that_is_lost_midway_gives_one_message(lost, gate, store, tmp_p
         (gate / "shut").unlink()
         _, messages = process.communicate(timeout=60)
     assert process.returncode == 2
-    _, _, last = messages.splitlines()
+    _, _, last = (line for line in messages.splitlines() if "Waiting for a worker" not in line)
     assert last.startswith(f"error: {lost} ")
     assert PASSWORD not in messages

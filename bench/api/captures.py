@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rffbench.bench.errors import InputError
+from rffbench.bench.errors import InputError, cause_of
 from rffbench.datasets.readers.formats.layout import MISSING
 
 
@@ -40,7 +40,8 @@ class Captures:
             if not manifest.exists():
                 _write(manifest, table, signals)
         except OSError as error:
-            raise InputError(f"{root}: cannot be written: {error.strerror}") from error
+            if not manifest.exists():  # or another command has just saved the same
+                raise InputError(f"{root}: cannot be written: {cause_of(error)}") from error
         return manifest
 
 

@@ -1,10 +1,14 @@
 """The `bench` command. It parses, calls the API and prints; imports wait, to keep `--help` fast."""
 
 import atexit
+import errno
 import gc
 import io
+import os
 import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 import typer
 
@@ -31,9 +35,27 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # tables hold ± and ×, whatever the locale
     try:
-        app()
+        with _reporting_a_full_disk():
+            app()
     except (bench.InputError, bench.TrainingError) as error:
         from rffbench.bench.messages import Messages
 
         Messages().say(f"error: {error}")
         sys.exit(2 if isinstance(error, bench.InputError) else 1)
+
+
+@contextmanager
+def _reporting_a_full_disk() -> Iterator[None]:
+    """Such as the one that stdout is sent to."""
+    try:
+        try:
+            yield
+        finally:
+            with suppress(BrokenPipeError):
+                sys.stdout.flush()
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python tries again as it exits
+        place = error.filename or "the output"
+        raise bench.InputError(f"{place}: cannot be written: {error.strerror}") from error

@@ -3,8 +3,7 @@
 import dataclasses
 import json
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from typing import Annotated, Literal
 
 import typer
@@ -12,17 +11,9 @@ from typer import Argument, Context, Option
 
 from rffbench import bench
 from rffbench.bench.cli import options as o
+from rffbench.bench.cli.stopping import resumable
 
 app = typer.Typer()
-
-
-@contextmanager
-def _resumable() -> Iterator[None]:
-    try:
-        yield
-    except KeyboardInterrupt:
-        typer.echo("Stopped. Finished trials are kept: run the same command to go on.", err=True)
-        raise
 
 
 @app.command("sweep", help="Tune each cell with Optuna, then score its winner on fresh seeds.")
@@ -59,7 +50,7 @@ def train(
     style: o.Format = "table",
 ) -> None:
     given, tune = o.given(context, "dry_run"), context.info_name == "sweep"
-    with nullcontext() if dry_run else _resumable():
+    with nullcontext() if dry_run else resumable():
         from rffbench.reports.formats import write_results
 
         if dry_run:

@@ -1,7 +1,7 @@
 """A store that is open for writing, with the workers that fill it."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -77,5 +77,10 @@ class Trainings:
 def open_trainings(folder: Folder, workforce: Workforce, messages: Messages) -> Iterator[Trainings]:
     with folder.writing(messages.say), quiet_optuna():
         trainings = Trainings(folder, workforce, messages)
-        with trainings.progress, closing(trainings.pool):
-            yield trainings
+        try:
+            with trainings.progress, closing(trainings.pool):
+                yield trainings
+        except KeyboardInterrupt:
+            with suppress(Exception):  # or the next command does it
+                trainings.runs.close_orphans()
+            raise

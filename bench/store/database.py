@@ -26,7 +26,7 @@ def connect(folder: Folder, say: Callable[[str], None] = print) -> tuple[MlflowC
     Only the holder of the folder's lock may find the database missing or outdated.
     """
     if folder.server:
-        server = reach(folder.server)
+        server = reach(folder.server, folder.cache)
         return server.client, server.writable_experiment()
     if not folder.database.exists():
         _create(folder)

@@ -40,7 +40,7 @@ class Folder:
     @property
     def place(self) -> str:
         """Of the runs, for messages."""
-        return str(self.server or self.root)
+        return f"{self.server} ({self.server.setting})" if self.server else str(self.root)
 
     @property
     def database(self) -> Path:

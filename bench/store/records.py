@@ -110,4 +110,4 @@ def _source(folder: Folder) -> "Tables | Server":
         return Tables(folder)
     from rffbench.bench.store.server import reach  # it brings MLflow
 
-    return reach(folder.server)
+    return reach(folder.server, folder.cache)

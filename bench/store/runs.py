@@ -43,14 +43,18 @@ class Runs:
     def __init__(self, folder: Folder, say: Callable[[str], None]) -> None:
         self._client, self._experiment = connect(folder, say)
         self._signature = signature(folder)
+        self.close_orphans()
+        parents = read_tagged(folder, "kind", ["cell", "sweep", "candidate"])
+        self._parents = {_identity(run.tags): run.run_id for run in parents if run.params}
+        self._candidates = {run.run_id: run.tags.get("mlflow_runs") for run in parents}
+
+    def close_orphans(self) -> None:
+        """The runs that an interruption left half logged."""
         query = ["attributes.status = 'RUNNING'"]
         query += [f"tags.{tag} = '{value}'" for tag, value in self._signature.items()]
         for orphan in self._client.search_runs([self._experiment], " and ".join(query)):
             if orphan.data.tags.get("kind") in _KINDS:
                 self._client.set_terminated(orphan.info.run_id, "KILLED")
-        parents = read_tagged(folder, "kind", ["cell", "sweep", "candidate"])
-        self._parents = {_identity(run.tags): run.run_id for run in parents if run.params}
-        self._candidates = {run.run_id: run.tags.get("mlflow_runs") for run in parents}
 
     def log(self, entry: Entry, trial: Trial, result: Result) -> None:
         """The run counts only once it is terminated, so an interruption loses just this trial."""

@@ -4,7 +4,7 @@ import math
 import re
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -15,17 +15,20 @@ from mlflow.utils.credentials import get_default_host_creds
 from mlflow.utils.rest_utils import http_request
 
 from rffbench.bench.addresses import Address
-from rffbench.bench.errors import cause_of
+from rffbench.bench.errors import InputError, cause_of
+from rffbench.bench.outputs import write_file
 from rffbench.bench.store.folder import EXPERIMENT, EXPERIMENT_TAGS
 from rffbench.bench.store.tables import Point, Row
 
 _ANSWER_SECONDS = 5
+_UNCHANGING = ("spec.json", "confusion.json")
 _GREETING = f"/api/2.0/mlflow/experiments/get-by-name?experiment_name={EXPERIMENT}"
 
 
 class Server:
-    def __init__(self, address: Address) -> None:
-        self._address, self.client = address, MlflowClient(address.uri)
+    def __init__(self, address: Address, cache: Path) -> None:
+        self._address, self._copies = address, cache / "runs"
+        self.client = MlflowClient(address.uri)
 
     def writable_experiment(self) -> str:
         with self._asking():
@@ -59,6 +62,17 @@ class Server:
         return sorted(points, key=lambda point: point[:3])
 
     def artifact(self, run_id: str, name: str) -> bytes | None:
+        """A download takes a tenth of a second, so a copy is kept of what never changes."""
+        if name not in _UNCHANGING or not run_id.isalnum():
+            return self._download(run_id, name)
+        with suppress(OSError):
+            return (self._copies / run_id / name).read_bytes()
+        if content := self._download(run_id, name):
+            with suppress(InputError):  # a report needs no room on the disk
+                write_file(self._copies / run_id / name, content)
+        return content
+
+    def _download(self, run_id: str, name: str) -> bytes | None:
         with self._asking(), tempfile.TemporaryDirectory() as scratch:
             try:
                 return Path(self.client.download_artifacts(run_id, name, scratch)).read_bytes()
@@ -102,7 +116,7 @@ class Server:
 
 
 @lru_cache(1)  # each command has an address of its own
-def reach(address: Address) -> Server:
+def reach(address: Address, cache: Path) -> Server:
     """The first request is tried once. Later ones get MLflow's minutes of patience."""
     login = get_default_host_creds(address.uri)
     try:
@@ -115,4 +129,4 @@ def reach(address: Address) -> Server:
         raise address.error(f"refuses this login ({answer.status_code}); {remedy}")
     if "json" not in answer.headers.get("Content-Type", ""):
         raise address.error(f"does not answer as an MLflow server does ({answer.status_code})")
-    return Server(address)
+    return Server(address, cache)

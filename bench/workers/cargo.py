@@ -28,6 +28,10 @@ HOST = "host"  # in the environment of each result that a trial's process handed
 _CHUNK_BYTES = 2**25
 
 
+class Refusal(Result):
+    """From a machine that has other code or data. It is not to be filed."""
+
+
 class Parcel:
     """A dataset of files as one file: its catalogue, and then all of its windows."""
 
@@ -103,12 +107,15 @@ class Cargo:
     def run(
         self, job: Job, depot: Path, root: str, trial: Trial, device: str, progress: Progress
     ) -> Result:
-        """In the trial's own process. If that has other code or data, it raises `InputError`."""
-        self._check_code(trial.cell)
-        if self.parcel:
-            hold(trial.cell.dataset, _unpacked(depot / self.parcel))
-        elif trial.cell.data:
-            _check_data(trial.cell)
+        """In the trial's own process."""
+        try:
+            self._check_code(trial.cell)
+            if self.parcel:
+                hold(trial.cell.dataset, _unpacked(depot / self.parcel))
+            elif trial.cell.data:
+                _check_data(trial.cell)
+        except InputError as error:
+            return Refusal(outcome="crashed", error=str(error))
         result = job(trial, device, progress)
         sources = {name.removeprefix(root): digest for name, digest in result.sources.items()}
         environment = result.environment | {HOST: platform.node()}

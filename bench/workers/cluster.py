@@ -5,12 +5,13 @@ import time
 import uuid
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import CancelledError
-from contextlib import contextmanager, suppress
+from concurrent import futures
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from queue import Empty, SimpleQueue
 from threading import Thread
-from typing import Any
+from typing import Any, TypeVar
 
 from distributed import Client, Future, KilledWorker
 
@@ -23,6 +24,8 @@ from rffbench.bench.trials.run import run_trial
 from rffbench.bench.trials.spec import Cell, Trial
 from rffbench.bench.workers import node
 from rffbench.bench.workers.cargo import Cargo, Parcel
+
+T = TypeVar("T")
 
 _CONNECT_SECONDS, _PARTING_SECONDS, _SILENT_SECONDS = 5, 1.5, 5
 _RETRIES = 2  # of a trial whose process died; Dask has its own limit for workers that die
@@ -73,9 +76,8 @@ class Cluster:
         """Cancel the trials, and end their processes."""
 
         def part() -> None:
-            with suppress(Exception):  # workers that miss it do the same a little later
-                self._client.cancel([future for future, _ in self._running.values()])
-                self._client.run(node.dismiss, self._command, on_error="ignore")
+            self._client.cancel([future for future, _ in self._running.values()])
+            self._client.run(node.dismiss, self._command, on_error="ignore")
 
         _briefly(part)
 
@@ -195,7 +197,8 @@ class Cluster:
         except InputError as error:
             raise self._address.error(str(error)) from None
         except Exception as error:
-            lost = isinstance(error, OSError | CancelledError) or self._client.status != "running"
+            lost = isinstance(error, OSError | futures.CancelledError)
+            lost |= self._client.status != "running"
             problem = "the scheduler stopped answering" if lost else f"failed: {cause_of(error)}"
             remedy = "the same command goes on from the finished trials"
             raise self._address.error(f"{problem}; {remedy}") from error
@@ -211,28 +214,42 @@ def open_cluster(
 ) -> Iterator[Cluster]:
     hardware = {key: value for key, value in given.items() if key.startswith("hardware.")}
     command = node.Command(uuid.uuid4().hex, device, hardware)
-    logger = logging.getLogger("distributed")  # it logs tracebacks of what is also raised
-    level = logger.level
-    logger.setLevel(logging.CRITICAL)
-    try:
+    with ExitStack() as undo:
+        # They log tracebacks of what is also raised.
+        for logger in map(logging.getLogger, ("distributed", "distributed.client")):
+            undo.callback(logger.setLevel, logger.level)
+            logger.setLevel(logging.CRITICAL)
         client = _connect(address)
-        try:
-            yield Cluster(address, client, command, workers, say)
-        finally:
-            _briefly(client.close)
-    finally:
-        logger.setLevel(level)
+        undo.callback(_briefly, client.close)
+        yield Cluster(address, client, command, workers, say)
 
 
 def _connect(address: Address) -> Client:
+    connect = partial(Client, address.uri, timeout=_CONNECT_SECONDS, set_as_default=False)
     try:
-        return Client(address.uri, timeout=_CONNECT_SECONDS, set_as_default=False, name="rffbench")
+        return _within(_CONNECT_SECONDS + 1, connect)
+    except TimeoutError:
+        cause = "is this the scheduler's port, usually 8786?"
     except Exception as error:
-        raise address.error(f"no Dask scheduler answers: {cause_of(error)}") from None
+        cause = cause_of(error)
+    raise address.error(f"no Dask scheduler answers: {cause}")
 
 
 def _briefly(action: Callable[[], object]) -> None:
-    """Ctrl-C must not wait for a machine that has frozen."""
-    thread = Thread(target=action, daemon=True)
-    thread.start()
-    thread.join(_PARTING_SECONDS)
+    """Ctrl-C must not wait for a machine that has frozen. Workers do without a farewell."""
+    with suppress(Exception):
+        _within(_PARTING_SECONDS, action)
+
+
+def _within(seconds: float, action: Callable[[], T]) -> T:
+    """Dask's own time limits do not cover a peer that accepts a connection and says nothing."""
+    outcome: futures.Future[T] = futures.Future()
+
+    def act() -> None:
+        try:
+            outcome.set_result(action())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    Thread(target=act, daemon=True).start()
+    return outcome.result(seconds)

@@ -22,7 +22,7 @@ from rffbench.bench.planning.machine import Machine, choose_machine
 from rffbench.bench.trials.fitting import Job
 from rffbench.bench.trials.result import Result
 from rffbench.bench.trials.spec import Trial
-from rffbench.bench.workers.cargo import HOST, Cargo
+from rffbench.bench.workers.cargo import HOST, Cargo, Refusal
 from rffbench.bench.workers.pool import Pool
 
 TOPIC = "rffbench"  # of the events in which a task tells its progress, or asks for its parcel
@@ -113,6 +113,8 @@ def train(command: Command, job: Job, trial: Trial, cargo: Cargo) -> Result:
             _crews.setdefault(place, _Crew(_machine(command, worker)))
         with _crews[place].pool(tell) as pool:
             ((_, result),) = pool.run([trial], tell, partial(cargo.run, job, _depot(worker), root))
+        if isinstance(result, Refusal):
+            raise InputError(result.error)
     if HOST not in result.environment:
         raise ProcessDiedError(result)
     return result

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.lib import format as npy
 
 from rffbench.datasets.dataset import DataError
 from rffbench.datasets.inventory import CaptureFacts
@@ -69,7 +70,10 @@ def _save(made: Catalogue, entry: Path) -> None:
         index |= {"facts": vars(made.facts), "preprocessing": asdict(made.preprocessing)}
         try:
             with entry.with_suffix(_WINDOWS).open("wb") as file:
-                np.save(file, made.windows)
+                # `np.save` would hide why a write failed.
+                windows = np.ascontiguousarray(made.windows)
+                npy.write_array_header_1_0(file, npy.header_data_from_array_1_0(windows))
+                file.write(windows.data)
             # Last, and half of it does not parse: an entry that loads is whole.
             entry.with_suffix(".json").write_text(json.dumps(index, default=np.ndarray.tolist))
         except OSError:
@@ -80,7 +84,7 @@ def _save(made: Catalogue, entry: Path) -> None:
 def _load(entry: Path) -> Catalogue | None:
     try:
         index: dict[str, Any] = json.loads(entry.with_suffix(".json").read_bytes())
-        windows = np.asarray(np.lib.format.open_memmap(entry.with_suffix(_WINDOWS), "r"))
+        windows = np.asarray(npy.open_memmap(entry.with_suffix(_WINDOWS), "r"))
     except (OSError, ValueError):
         return None
     facts = {
