@@ -43,7 +43,7 @@ def test_other_code_is_refused_before_it_trains():
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(bench.InputError, match=r"pip install 'rffbench\[cluster\]'"):
+    with pytest.raises(bench.InputError, match=r'pip install "\.\[cluster\]"'):
         bench.run(cluster="127.0.0.1:1")
 
 

@@ -40,7 +40,9 @@ def to_onnx(model: Model) -> bytes:
     try:
         import onnxscript  # noqa: F401
     except ImportError:
-        raise InputError('export needs more packages: pip install "rffbench[onnx]"') from None
+        raise InputError(
+            'export needs more packages: in the clone, pip install ".[onnx]"'
+        ) from None
 
     example = torch.ones(2, *model.preprocessing.shape, 2)
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)

@@ -2,7 +2,6 @@
 
 import tomllib
 from pathlib import Path
-from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
@@ -14,7 +13,6 @@ from rffbench.sweeps.experiment import Cells, Experiment, Published, Row
 from rffbench.sweeps.registry import EXPERIMENTS
 
 _MOST_BYTES = 2**20
-C = TypeVar("C", bound=Cells)
 
 
 def read_experiment(name: str) -> Experiment:
@@ -58,7 +56,7 @@ def _describe(error: ValidationError) -> str:
     return f"{place}{key} = {problem['input']!r}: {cause}"
 
 
-def _anchored(cells: C, folder: Path) -> C:
+def _anchored[C: Cells](cells: C, folder: Path) -> C:
     """A path in a file is relative to that file."""
 
     def beside(path: object) -> str:

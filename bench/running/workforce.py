@@ -37,7 +37,7 @@ def open_workforce(
     if not address.uri:
         raise address.error("should be a Dask scheduler's address, as tcp://HOST:8786")
     if not find_spec("distributed"):
-        raise address.error("needs Dask: pip install 'rffbench[cluster]'")
+        raise address.error('needs Dask: in the clone, pip install ".[cluster]"')
     from rffbench.bench.workers.cluster import open_cluster
 
     with open_cluster(address, device, workers, given, say) as opened:

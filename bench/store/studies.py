@@ -12,7 +12,7 @@ from rffbench.sweeps.studies import Studies
 def open_studies(folder: Folder) -> Studies:
     if address := folder.studies:
         if not find_spec("psycopg"):
-            raise address.error("needs a driver: pip install 'rffbench[postgres]'")
+            raise address.error('needs a driver: in the clone, pip install ".[postgres]"')
         try:
             return Studies.in_postgresql(address.uri)
         except (SQLAlchemyError, ValueError, RuntimeError, ImportError) as error:

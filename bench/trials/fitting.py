@@ -5,7 +5,6 @@ import traceback
 from collections.abc import Callable
 from dataclasses import replace
 from functools import wraps
-from typing import TypeVar
 
 from rffbench.bench.trials import environment
 from rffbench.bench.trials.code import code_digest, source_digests
@@ -16,10 +15,9 @@ from rffbench.methods.method import Context, Fit, Method, Unsuited
 
 Progress = Callable[[float], object]
 Job = Callable[..., Result]  # of a trial, a device and its progress, as `run_trial` is
-T = TypeVar("T", bound=Trial)
 
 
-def job(work: Callable[[T, str, Progress], Result]) -> Job:
+def job[T: Trial](work: Callable[[T, str, Progress], Result]) -> Job:
     """A trial that raises is a result too."""
 
     @wraps(work)

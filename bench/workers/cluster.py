@@ -11,7 +11,7 @@ from dataclasses import replace
 from functools import partial
 from queue import Empty, SimpleQueue
 from threading import Thread
-from typing import Any, TypeVar
+from typing import Any
 
 from distributed import Client, Future, KilledWorker
 
@@ -24,8 +24,6 @@ from rffbench.bench.trials.run import run_trial
 from rffbench.bench.trials.spec import Cell, Trial
 from rffbench.bench.workers import node
 from rffbench.bench.workers.cargo import Cargo, Parcel
-
-T = TypeVar("T")
 
 _CONNECT_SECONDS, _PARTING_SECONDS, _SILENT_SECONDS = 5, 1.5, 5
 _RETRIES = 2  # of a trial whose process died; Dask has its own limit for workers that die
@@ -180,7 +178,7 @@ class Cluster:
             if isinstance(answer, InputError):
                 raise answer
             if isinstance(answer, Exception) and not isinstance(answer, OSError):
-                remedy = "install the same rffbench[cluster] there"
+                remedy = "install the same rffbench there, with its extra [cluster]"
                 raise InputError(f"worker {worker}: {cause_of(answer)}; {remedy}")
         return {key: answer for key, answer in answers.items() if not isinstance(answer, OSError)}
 
@@ -241,7 +239,7 @@ def _briefly(action: Callable[[], object]) -> None:
         _within(_PARTING_SECONDS, action)
 
 
-def _within(seconds: float, action: Callable[[], T]) -> T:
+def _within[T](seconds: float, action: Callable[[], T]) -> T:
     """Dask's own time limits do not cover a peer that accepts a connection and says nothing."""
     outcome: futures.Future[T] = futures.Future()
 

@@ -1,7 +1,7 @@
 """Array types and small helpers. The first axis counts windows, and no row affects another."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,13 +10,14 @@ from rffbench.datasets.types import Samples
 
 Floats = NDArray[np.floating[Any]]
 Complex = NDArray[np.complexfloating[Any, Any]]
-T = TypeVar("T", bound=np.generic)
 
 TINY = 1e-12
 _SAMPLES_AT_ONCE = 2**15  # keeps the intermediate arrays in cache
 
 
-def in_chunks(function: Callable[[Samples], NDArray[T]], windows: Samples) -> NDArray[T]:
+def in_chunks[T: np.generic](
+    function: Callable[[Samples], NDArray[T]], windows: Samples
+) -> NDArray[T]:
     """Apply `function` to windows of unit power. Chunks are padded to one size, so that the same
     kernels run whatever a window's company."""
     size = max(1, _SAMPLES_AT_ONCE // int(np.prod(windows.shape[1:])))

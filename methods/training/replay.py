@@ -9,7 +9,7 @@ import gc
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import torch
 from torch import Tensor
@@ -18,7 +18,6 @@ _REHEARSALS = 2  # of a step before it is recorded, in which lazy state and kern
 
 Step = Callable[[int], None]  # of a batch size
 Effect = tuple[Callable[..., object], tuple[Tensor, ...]]
-Choice = TypeVar("Choice", bound=Hashable)
 
 
 def is_replayable(component: object) -> bool:
@@ -62,7 +61,7 @@ class Replayer:
         self._chosen: deque[Any] = deque()  # for it, already
         self._effects: list[Effect] | None = None  # of the step that is being recorded
 
-    def choose(self, chooser: Callable[[], Choice]) -> Choice:
+    def choose[Choice: Hashable](self, chooser: Callable[[], Choice]) -> Choice:
         """What `chooser` returns: a tensor, which is moved to the device, or a plain value."""
         if self._chosen:
             return cast(Choice, self._chosen.popleft())
@@ -118,7 +117,7 @@ class Replayer:
         self._effects = None
         return recording
 
-    def _uploaded(self, choice: Choice) -> Choice:
+    def _uploaded[Choice](self, choice: Choice) -> Choice:
         if isinstance(choice, Tensor):
             return cast(Choice, choice.to(self._device, non_blocking=self._device.type == "cuda"))
         return choice
