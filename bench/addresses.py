@@ -15,7 +15,8 @@ class Address:
     uri: str
 
     def __repr__(self) -> str:
-        return _LOGIN.sub(r"\1", self.uri).partition("?")[0]
+        without_keywords = re.sub(r"(?is)[?&\s]*\w*password\s*=.*", "", self.uri)
+        return _LOGIN.sub(r"\1", without_keywords).partition("?")[0]
 
     def error(self, problem: str) -> InputError:
         """`problem` may quote a library, and so the address."""

@@ -4,7 +4,6 @@ from typing import Any
 
 import polars as pl
 import torch
-from torch.utils.flop_counter import FlopCounterMode
 
 from rffbench.bench.errors import InputError
 from rffbench.bench.planning.budget import Budget
@@ -44,6 +43,8 @@ def _size(resolved: ResolvedRow, backbone: Component, budget: Budget) -> dict[st
 
 
 def count_size(backbone: Component, batch: tuple[int, ...], devices: int) -> dict[str, int]:
+    from torch.utils.flop_counter import FlopCounterMode  # it brings Triton
+
     network = Network(backbone.build(), batch[1:], devices, "float32").to("meta").eval()
     with FlopCounterMode(display=False) as counter:
         network(torch.empty(batch, dtype=torch.complex64, device="meta"))

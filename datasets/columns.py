@@ -20,7 +20,7 @@ def column(dataset: Dataset, name: str) -> Column:
     if name not in dataset.columns and column_name(name) in dataset.columns:
         name = column_name(name)
     if name == "device":
-        return np.array([*dataset.devices, ""])[dataset.owners]
+        return np.array([*dataset.devices, ""], np.str_)[dataset.owners]
     if name not in dataset.columns:
         raise DataError(
             f"the dataset has no column {name!r}, or it varies within a capture (do capture "

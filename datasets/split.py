@@ -128,7 +128,7 @@ def _sides_by_column(
             f"{dataset.devices[device]!r} has only {rule.by}={','.join(values[counts[device] > 0])}"
         )
     validation = groups.choose_validation(counts, test, for_validation)
-    return np.select([test, validation], [_TEST, _VALIDATION], _TRAIN)[group]
+    return np.asarray(np.select([test, validation], [_TEST, _VALIDATION], _TRAIN)[group])
 
 
 def select(

@@ -62,7 +62,7 @@ class Features(Method):
         if self.classifier == "lda" and len(targets) > devices:
             model = LinearDiscriminantAnalysis("lsqr", self.shrinkage, [1 / devices] * devices)
         else:
-            model = LogisticRegression(C=self.c, class_weight="balanced", max_iter=1000)
+            model = LogisticRegression(alpha=1 / self.c, class_weight="balanced", max_iter=1000)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", UserWarning)  # that some device has few windows
             model.fit(evidence.values, targets)

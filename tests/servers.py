@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -66,6 +67,8 @@ def dask_cluster(home, workers=2, hidden=None, **environment):
     worker = [*dask, "worker", address, *quiet, "--nthreads", 1, "--nworkers", workers]
     if hidden and can_mount():
         worker = ["unshare", "-rm", "sh", "-c", 'mount -t tmpfs none "$0" && "$@"', hidden, *worker]
+    elif hidden:
+        warnings.warn("cannot mount, so the workers see the client's files", stacklevel=1)
     environment = {"DASK_TEMPORARY_DIRECTORY": str(home), **environment}
     options = {"cwd": home, "env": os.environ | environment}
     with (

@@ -171,7 +171,8 @@ stopping._GRACE_SECONDS = 0.1
 with stopping.resumable():
     with suppress(BaseException):
         print(flush=True)
-        time.sleep(60)
+        while True:
+            time.sleep(0.01)
     time.sleep(60)
 """)
     process.stdout.readline()

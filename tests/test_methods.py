@@ -77,6 +77,7 @@ def test_a_step_stays_on_its_device_and_never_waits_for_it(name, grid, monkeypat
     )
     trainer = Trainer(build(name, ema=0.9), data, context, True)
     monkeypatch.setattr(Recipe, "make_optimizer", lambda _, weights: torch.optim.SGD(weights))
+    monkeypatch.setattr(torch.optim, "Adam", lambda weights, *_, **__: torch.optim.SGD(weights))
     monkeypatch.setattr(Trainer, "_end_epoch", lambda _: None)
     monkeypatch.setattr(Deck, "refill", lambda deck, indices: deck.__init__(torch.arange(5)))
     with fx_config.patch(meta_nonzero_assume_all_nonzero=True):  # once an epoch, in `proposal`

@@ -268,6 +268,8 @@ def test_the_expected_accuracy_favours_no_device():
 )
 def test_every_methods_classifier_saves_and_places_windows(name, data):
     (entry,) = planned(method=name, counts="2+2", **data)
+    if (name, entry.signal.kind) == ("errornet", "grid"):
+        pytest.skip(entry.facts["skipped"])
     dataset, (trial,) = open_dataset(entry.cell), entry.trials
     training, _ = training_data(dataset, split_for(dataset, trial), seed=0)
     cell = replace(entry.cell, hardware=Hardware())

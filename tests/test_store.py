@@ -158,6 +158,8 @@ def test_a_store_that_cannot_be_read_is_left_as_it_is(store, file, content, mess
         ("MLFLOW_TRACKING_URI", "postgresql://me:s3cret@{}/db", "should be an MLflow server"),
         ("BENCH_OPTUNA_STORAGE", "postgresql://me:s3cret@{}/db", "cannot be opened: connection"),
         ("BENCH_OPTUNA_STORAGE", "postgresql://{}/db?password=s3cret", "cannot be opened"),
+        ("BENCH_OPTUNA_STORAGE", "postgresql://{}/db?password=a@s3cret", "special characters"),
+        ("BENCH_OPTUNA_STORAGE", "host={} password=s3cret", "should be postgresql://"),
         ("BENCH_OPTUNA_STORAGE", "me:s3cret@{}", "should be postgresql://"),
     ],
 )

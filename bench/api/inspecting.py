@@ -5,7 +5,7 @@ from typing import Unpack
 import numpy as np
 
 from rffbench.bench.api.captures import Captures
-from rffbench.bench.api.options import Options, PathLike, experiment_options, store_of
+from rffbench.bench.api.options import Options, PathLike, experiment_options
 from rffbench.bench.errors import as_input_errors
 from rffbench.bench.inspection.survey import inspect_dataset, looked_at, some_windows
 from rffbench.bench.messages import Messages
@@ -15,6 +15,7 @@ from rffbench.bench.planning.budget import Budget
 from rffbench.bench.planning.components import check_settings, dataset_component
 from rffbench.bench.planning.options import experiment_from
 from rffbench.bench.planning.sample import split_rule
+from rffbench.bench.store.folder import Folder
 from rffbench.datasets.columns import restrict
 from rffbench.datasets.dataset import Dataset
 from rffbench.datasets.windows import evenly
@@ -34,7 +35,10 @@ def inspect(
     with as_input_errors(), messages.reading():
         check_settings(row.set, [("dataset", row.dataset)])
         source = dataset_component(
-            row.dataset, row.set, Budget.parse(checked.budget), store_of(options).cache
+            row.dataset,
+            row.set,
+            Budget.parse(checked.budget),
+            Folder.local(options.get("store")).cache,
         )
         dataset = restrict(source.build().open(), row.where.items())
         found = inspect_dataset(printable(source.name), dataset, split_rule(row, dataset))

@@ -30,7 +30,7 @@ def main() -> None:
     # Torch and MLflow import a million objects. Searching them for garbage, again and again and
     # then once more at exit, would be a third of a run that has nothing to train.
     gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
+    atexit.register(_skip_the_last_collection)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # stop as for Ctrl-C
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # tables hold ± and ×, whatever the locale
@@ -44,6 +44,11 @@ def main() -> None:
         sys.exit(2 if isinstance(error, bench.InputError) else 1)
 
 
+def _skip_the_last_collection() -> None:
+    if "triton" not in sys.modules:  # it would report its objects as leaks
+        gc.freeze()
+
+
 @contextmanager
 def _reporting_a_full_disk() -> Iterator[None]:
     """Such as the one that stdout is sent to."""
@@ -52,7 +57,7 @@ def _reporting_a_full_disk() -> Iterator[None]:
             yield
         finally:
             with suppress(BrokenPipeError):
-                sys.stdout.flush()
+                print(end="", flush=True)
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise

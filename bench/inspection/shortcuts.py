@@ -30,7 +30,7 @@ def shortcuts(
     `measured` has a value for each of `captures`. The dataset's columns are cues too.
     """
     owners, chance = dataset.owners[captures], 1 / len(dataset.devices)
-    folds = min(5, np.bincount(owners).max())
+    folds = min(5, int(np.bincount(owners).max()))
     columns = {f"column {name}": values[captures] for name, values in dataset.columns.items()}
     for name, values in (measured | columns).items():
         distinct, codes = np.unique(values, return_inverse=True)

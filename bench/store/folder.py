@@ -34,8 +34,12 @@ class Folder:
 
     @classmethod
     def locate(cls, store: str | os.PathLike[str] | None) -> "Folder":
-        root = store or os.environ.get("BENCH_STORE") or "bench-runs"
-        return cls(user_path(root).resolve(), mlflow_server(), optuna_database())
+        return cls(cls.local(store).root, mlflow_server(), optuna_database())
+
+    @classmethod
+    def local(cls, store: str | os.PathLike[str] | None) -> "Folder":
+        """Whatever servers the environment names."""
+        return cls(user_path(store or os.environ.get("BENCH_STORE") or "bench-runs").resolve())
 
     @property
     def place(self) -> str:

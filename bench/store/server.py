@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
 from mlflow import MlflowClient
 from mlflow.entities import Run
@@ -38,7 +39,14 @@ class Server:
                 except MlflowException:
                     if not self._experiment():  # or somebody else was faster
                         raise
-            return self._experiment()[0]
+            experiment = self.client.get_experiment(self._experiment()[0])
+        files = urlsplit(experiment.artifact_location)
+        if files.scheme in ("", "file") and not Path(unquote(files.path)).parent.is_dir():
+            raise self._address.error(
+                f"keeps the runs' files in {experiment.artifact_location}, which this machine "
+                "lacks; start it with --artifacts-destination, on a database of its own"
+            )
+        return str(experiment.experiment_id)
 
     def all(self) -> list[Row]:
         return self._rows([""])
@@ -126,7 +134,8 @@ def reach(address: Address, cache: Path) -> Server:
         raise address.error(f"does not answer: {cause_of(error)}; {remedy}") from None
     if answer.status_code in (401, 403):
         remedy = "set MLFLOW_TRACKING_USERNAME and MLFLOW_TRACKING_PASSWORD"
-        raise address.error(f"refuses this login ({answer.status_code}); {remedy}")
+        remedy += (answer.status_code == 403) * ", or add this name to its --allowed-hosts"
+        raise address.error(f"refuses this request ({answer.status_code}); {remedy}")
     if "json" not in answer.headers.get("Content-Type", ""):
         raise address.error(f"does not answer as an MLflow server does ({answer.status_code})")
     return Server(address, cache)

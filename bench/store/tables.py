@@ -70,7 +70,7 @@ class Tables:
 @contextmanager
 def opened(database: Path) -> Iterator[sqlite3.Connection]:
     try:
-        with closing(sqlite3.connect(database, _LOCK_SECONDS)) as connection:
+        with closing(sqlite3.connect(database, timeout=_LOCK_SECONDS)) as connection:
             yield connection
     except sqlite3.DatabaseError as error:
         raise InputError(f"{database}: cannot be opened: {error}") from error

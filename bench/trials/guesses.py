@@ -44,6 +44,6 @@ def pooled(
     if gated:
         gate, features = gated
         own = np.split(features[places.argsort(kind="stable")], counts.cumsum()[:-1])
-        strangeness[:] = list(map(gate.strangeness, own, devices))
+        strangeness[:] = list(map(gate.strangeness, own, devices.tolist()))
     confidence = sums.max(axis=1) / counts
     return Guesses(probabilities.argmax(axis=1), distinct, devices, confidence, strangeness)

@@ -72,6 +72,6 @@ def drifted(data: TrainingData, hertz: float, seed: int) -> TrainingData:
 
 def shifted(windows: Samples, cycles: np.typing.ArrayLike) -> Samples:
     """By so many cycles a sample: one number, or one for each window."""
-    turns = np.multiply.outer(cycles, np.arange(windows.shape[-1]), dtype=np.float32)
+    turns = np.multiply.outer(np.asarray(cycles), np.arange(windows.shape[-1]), dtype=np.float32)
     moved: Samples = windows * np.exp(np.complex64(2j * np.pi) * turns)
     return moved

@@ -24,6 +24,7 @@ from rffbench.bench.trials.run import run_trial
 from rffbench.bench.trials.spec import Cell, Trial
 from rffbench.bench.workers import node
 from rffbench.bench.workers.cargo import Cargo, Parcel
+from rffbench.bench.workers.pool import OUT_OF_MEMORY
 
 _CONNECT_SECONDS, _PARTING_SECONDS, _SILENT_SECONDS = 5, 1.5, 5
 _RETRIES = 2  # of a trial whose process died; Dask has its own limit for workers that die
@@ -61,11 +62,11 @@ class Cluster:
         """Yield results as they come. `under_way` hears the running trials' summed progress."""
         suspects = []
         for trial, result in self._run(trials, self._most or len(trials), under_way, job):
-            if result:
+            if result and not OUT_OF_MEMORY.search(result.error):
                 yield trial, result
             else:
                 suspects.append(trial)
-        # Dask blames every trial on a worker that dies. Alone, only the one at fault fails.
+        # A worker that dies or lacks memory fails all its trials. Alone, only the culprit does.
         for trial, result in self._run(suspects, 1, under_way, job):
             cause = "each worker that ran it died; memory may have run out"
             yield trial, result or Result(outcome="crashed", error=cause)

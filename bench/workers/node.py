@@ -157,7 +157,9 @@ async def dismiss(command: Command, dask_worker: Worker) -> None:
 
 def _machine(command: Command, worker: Worker) -> Machine:
     machine = choose_machine(command.device, None, command.hardware)
-    return replace(machine, workers=machine.workers[: worker.state.nthreads])
+    return replace(
+        machine, workers=machine.workers[: min(worker.state.nthreads, machine.processes)]
+    )
 
 
 def _depot(worker: Worker) -> Path:

@@ -16,7 +16,7 @@ from rffbench.bench.workers.lanes import MOST_LANES, can_share
 from rffbench.bench.workers.worker import Worker
 
 # From CUDA, from the CPU's allocators, and from the kernel.
-_OUT_OF_MEMORY = re.compile(r"out of memory|ALLOC_FAILED|MemoryError|allocate memory|SIGKILL")
+OUT_OF_MEMORY = re.compile(r"out of memory|ALLOC_FAILED|MemoryError|allocate memory|SIGKILL")
 
 
 class Pool:
@@ -53,7 +53,7 @@ class Pool:
                 worker, room = running.pop(future)
                 ended, final = worker.collect(future), []
                 for trial, result in ended:
-                    if _OUT_OF_MEMORY.search(result.error) and self._made_room(worker.device, room):
+                    if OUT_OF_MEMORY.search(result.error) and self._made_room(worker.device, room):
                         waiting.put_back(trial, alone=False)
                     elif result.error and len(ended) > 1:  # it may be another's fault
                         waiting.put_back(trial, alone=True)

@@ -46,5 +46,5 @@ def capped(captures: list[Capture], each: int, total: int) -> list[Capture]:
 def _shares(wanted: Indices, total: int) -> Indices:
     """Each gets what it wants, up to the highest level that the total allows."""
     levels = range(wanted.max(initial=0) + 1)
-    level = bisect_right(levels, total, key=lambda level: np.minimum(wanted, level).sum()) - 1
+    level = bisect_right(levels, total, key=lambda level: int(wanted.clip(max=level).sum())) - 1
     return np.minimum(wanted, level)

@@ -71,7 +71,8 @@ class OfdmPhones(GridSource):
     def receive(self, capture: int, seed: int) -> NDArray[np.int8]:
         """What the receiver stores, `(subframes, symbols, subcarriers, 2)` of I and Q."""
         rng = np.random.default_rng([seed, capture, *b"lte"])
-        sent = self.handset(_OWNERS[capture]).transmit(uplink.modulate(self.subframes(rng)), rng)
+        handset = self.handset(int(_OWNERS[capture]))
+        sent = handset.transmit(uplink.modulate(self.subframes(rng)), rng)
         faded = uplink.fade(sent, rng)
 
         # Noise and gain both follow the received power, so that power cannot name a phone.

@@ -118,7 +118,7 @@ class Evidence:
 
     def spread(self, by_capture: Floats) -> Floats:
         """Share each capture's row among its windows."""
-        return np.repeat(by_capture / self.sizes[:, None], self.sizes, axis=0)
+        return np.asarray(np.repeat(by_capture / self.sizes[:, None], self.sizes, axis=0))
 
     def take(self, captures: Indices, targets: Indices) -> "Evidence":
         """These captures, of which the first get these labels."""

@@ -111,7 +111,8 @@ def learn_metrics(evidence: Evidence, rng: np.random.Generator) -> list[Floats]:
 
 def average(metrics: list[Floats]) -> Floats:
     """The metric whose squared distances are the mean of theirs."""
-    return np.linalg.cholesky(np.mean([metric @ metric.T for metric in metrics], axis=0))
+    squared: Floats = np.mean([metric @ metric.T for metric in metrics], axis=0)
+    return np.asarray(np.linalg.cholesky(squared))
 
 
 def focus(evidence: Evidence, metric: Floats) -> Floats:
@@ -170,7 +171,8 @@ def _least_explained(evidence: Evidence, known: Clusters, rng: np.random.Generat
 
 
 def _principal(evidence: Evidence, metric: Floats) -> tuple[Floats, Floats]:
-    return np.linalg.eigh(metric.T @ np.cov(evidence.values.T) @ metric)
+    variances, directions = np.linalg.eigh(metric.T @ np.cov(evidence.values.T) @ metric)
+    return variances, directions
 
 
 def _relevance(variances: Floats) -> Floats:

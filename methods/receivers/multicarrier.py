@@ -108,7 +108,7 @@ class Multicarrier:
             across = direction(stripped @ along.conj().mT)
         turn = 2 * np.pi * self.constellation.symmetry
         channel = self._mend(level[..., 0] * phasor(unwrapped(across[..., 0]) / turn))[..., None]
-        carrier = phasor(unwrapped(along[:, 0]) / turn)[:, None]
+        carrier: Complex = phasor(unwrapped(along[:, 0]) / turn)[:, None]
         for _ in range(3):
             points = self.constellation.decide(windows / (channel * carrier))
             gains = windows * points.conj()

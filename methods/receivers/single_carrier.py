@@ -117,7 +117,7 @@ class SingleCarrier:
         departures = self._departures(ideal, usual)
         sent = np.concatenate([departures, np.stack([slope, usual * time, slope * time], 1)], 1)
         arrived = self._trim(_filter(sent, regress(echoes, received, _SLIGHT), self.delays))
-        basis = np.concatenate([arrived, echoes], axis=1)
+        basis: Complex = np.concatenate([arrived, echoes], axis=1)
         ridge = np.where(np.arange(basis.shape[1]) < departures.shape[1], _RIDGE, _SLIGHT)
         return Regression(lock.offset, received, basis, ridge)
 

@@ -37,7 +37,7 @@ class Network(nn.Module):
         self.backbone, self.features = backbone.build(shape)
         self.head = nn.Linear(self.features, devices)
         self.design, self.shape, self.precision = backbone, shape, precision
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.to(memory_format=torch.channels_last)
 
     def to_arrays(self) -> tuple[Backbone, tuple[int, ...], Weights]:
         weights = {name: value.cpu().numpy() for name, value in self.state_dict().items()}
@@ -49,7 +49,7 @@ class Network(nn.Module):
         with torch.device("meta"):
             network = cls(design, shape, len(weights["head.bias"]), "float32")
         network.load_state_dict({k: torch.tensor(v) for k, v in weights.items()}, assign=True)
-        return network.to(memory_format=torch.channels_last)  # type: ignore[call-overload,no-any-return]
+        return network.to(memory_format=torch.channels_last)
 
     def forward(self, windows: Tensor) -> Output:
         if self.precision == "bfloat16":

@@ -24,7 +24,7 @@ def confusion_plot(count: str, devices: list[str], matrices: dict[str, NDArray[n
             axes.set_xticks(range(len(across)), across, rotation=90 if longest > 2 else 0, size=6)
             axes.set_yticks(range(len(names)), names, size=6)
         if len(names) <= _MOST_NUMBERED:
-            for row, column in np.argwhere(shares >= 0.5):
+            for row, column in np.argwhere(shares >= 0.5).tolist():
                 share = shares[row, column]
                 ink = "white" if share > 55 else "black"
                 axes.text(

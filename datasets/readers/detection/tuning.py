@@ -110,7 +110,7 @@ def _filtered(
         if ratio == 1:
             passed = oaconvolve(samples, taps, "same")
         else:
-            passed = resample_poly(samples, up, down, window=taps)  # type: ignore[call-overload]
+            passed = resample_poly(samples, up, down, window=taps)
         pieces.append(passed[begin - period * up : end - period * up])
     return np.concatenate(pieces, dtype=np.complex64)
 
