@@ -1,6 +1,8 @@
 import os
 import shutil
+from concurrent.futures import Future
 from pathlib import Path
+from unittest.mock import Mock
 
 import probes
 import pytest
@@ -46,6 +48,23 @@ def empty_store(tmp_path_factory):
 def store(empty_store, tmp_path):
     """A copy, as making a database takes seconds."""
     return shutil.copytree(empty_store, tmp_path / "store")
+
+
+@pytest.fixture(scope="module")
+def in_process():
+    """For tests of what surrounds the trials: a worker takes seconds to start."""
+
+    def submit(_work, job, trials, device):
+        future = Future()
+        future.set_result([job(trial, device, lambda _share: None) for trial in trials])
+        return future
+
+    def start(worker):
+        worker._pipe, worker._executor = Mock(poll=bool), Mock(submit=submit)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("rffbench.bench.workers.worker.Worker._start", start)
+        yield
 
 
 @pytest.fixture

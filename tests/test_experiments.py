@@ -13,6 +13,8 @@ from rffbench.bench.trials.run import run_trial
 from rffbench.sweeps.experiment import Experiment
 from rffbench.sweeps.registry import EXPERIMENTS
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 FEW_PHONES = {
     "dataset": "ofdm-phones",
     "labels": 1,

@@ -128,7 +128,7 @@ def test_shuffled_labels_score_chance(method):
     data, scores = training_data(tones(3, 0), tones(6, 1)), []
     for seed in range(8):
         shuffled = np.random.default_rng(seed).permutation(data.targets)
-        fit = method.fit(dataclasses.replace(data, targets=shuffled), toy_context())
+        fit = method.fit(dataclasses.replace(data, targets=shuffled), toy_context(budget=100))
         scores.append(accuracy(fit.classifier, tones(10, 2)))
     assert np.mean(scores) == pytest.approx(1 / 4, abs=0.2)
 

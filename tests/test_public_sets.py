@@ -20,6 +20,8 @@ from rffbench.datasets.dataset import DataError
 from rffbench.datasets.registry import DATASETS
 from rffbench.datasets.split import SplitRule, deal
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 
 def opened(name, **settings):
     return pkgutil.resolve_name(DATASETS[name])(**settings).open()

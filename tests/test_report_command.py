@@ -15,7 +15,7 @@ from helpers import SMALL, command, write_folder, written
 
 from rffbench import bench
 
-pytestmark = pytest.mark.usefixtures("with_probes")
+pytestmark = pytest.mark.usefixtures("in_process", "with_probes")
 
 NAMES = ["<script>", "=1+1", "50%_a&b", "[red]", "$\\frac{$Δκ"]
 PLUG_IN = """

@@ -10,7 +10,7 @@ from rffbench.bench.trials.data import known_devices, open_dataset, split_for
 from rffbench.bench.trials.scenario import drifted
 from rffbench.datasets.types import Signal
 
-pytestmark = pytest.mark.usefixtures("with_probes")
+pytestmark = pytest.mark.usefixtures("in_process", "with_probes")
 
 
 def owners_of(seed=0, **options):

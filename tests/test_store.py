@@ -15,7 +15,7 @@ from rffbench.bench.store.records import Record, latest_trials
 from rffbench.bench.trials import code
 from rffbench.bench.trials.run import run_trial
 
-pytestmark = pytest.mark.usefixtures("with_probes")
+pytestmark = pytest.mark.usefixtures("in_process", "with_probes")
 
 
 def only_candidate(store, study):

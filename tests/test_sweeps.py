@@ -29,7 +29,7 @@ from rffbench.methods.registry import METHODS
 from rffbench.sweeps.search import Tuner, tune
 from rffbench.sweeps.space import Dimension, Search
 
-pytestmark = pytest.mark.usefixtures("with_probes")
+pytestmark = pytest.mark.usefixtures("in_process", "with_probes")
 
 
 def searched(objective, trials, sampler="tpe", prune=True):
