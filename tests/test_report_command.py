@@ -264,3 +264,9 @@ def test_a_second_report_replaces_the_first_but_no_file_of_the_users(mixed):
         Path("out/tables.tex").read_text() + Path("out/figures/mine.png").read_text()
         == "editedmine"
     )
+
+
+def test_the_order_of_training_does_not_show(store):
+    for labels in ("10", "2,10"):
+        bench.run(method="nearest", labels=labels, seeds=1, settings=SMALL, store=store)
+    assert bench.report(store=store)["labels"].to_list() == [2, 10]

@@ -59,7 +59,7 @@ class Stored:
 
 
 def read_shelf(folder: Folder) -> list[Stored]:
-    """In the order that they were first trained."""
+    """In the order that they were last asked for, whichever worker was the faster."""
     folder.check_readable()
     records = read_all(folder)
     trials = {
@@ -80,7 +80,7 @@ def read_shelf(folder: Folder) -> list[Stored]:
     ]
     shelf += _sweeps(records, trials, used)
     _find_newer(shelf)
-    return shelf
+    return sorted(shelf, key=lambda stored: stored.used)
 
 
 def _sweeps(
