@@ -11,6 +11,11 @@ nox.options.default_venv_backend = "none"
 
 ROOT = Path(__file__).parent
 PACKAGES = ("backbones", "bench", "datasets", "methods", "reports", "sweeps")
+AS_IN_A_WORKER = {  # one thread a process, and freed memory is kept
+    "OPENBLAS_NUM_THREADS": "1",
+    "MALLOC_MMAP_THRESHOLD_": str(2**30),
+    "MALLOC_TRIM_THRESHOLD_": str(2**31),
+}
 
 
 def tool(module: str) -> tuple[str, ...]:
@@ -51,7 +56,7 @@ def imports(session: nox.Session) -> None:
     session.run(sys.executable, "-c", command, str(ROOT / "pyproject.toml"), "--no-cache")
 
 
-@nox.session
+@nox.session(default=False)
 def repro(session: nox.Session) -> None:
     """A run and a sweep, with one worker and with two, into two stores: the results must agree."""
     bench, tables = Path(sys.executable).with_name("bench"), []
@@ -73,7 +78,8 @@ def repro(session: nox.Session) -> None:
 @nox.session
 def tests(session: nox.Session) -> None:
     """Pytest; arguments after `--` go to it."""
-    session.run(*tool("pytest"), *(session.posargs or ["-n", "2", "--dist", "worksteal"]))
+    arguments = session.posargs or ["-n", "2", "--dist", "worksteal"]
+    session.run(*tool("pytest"), *arguments, env=AS_IN_A_WORKER)
 
 
 @nox.session

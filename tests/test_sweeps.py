@@ -173,6 +173,7 @@ def test_tuning_refuses_data_with_no_validation_side(tmp_path):
         bench.sweep(dataset=write_folder(tmp_path / "few", counts=(3, 3)), method="blurred")
 
 
+@pytest.mark.endurance
 def test_a_sweep_that_is_killed_halfway_ends_as_an_unbroken_one(store):
     arguments = ["sweep", "--method", "proposal", "--trials", "8", "--budget", "smoke"]
     arguments += ["--format", "json", *(f"--set={key}={value}" for key, value in SMALL.items())]
