@@ -7,15 +7,12 @@ from pathlib import Path
 
 import nox
 
+from rffbench.bench.workers.memory import KEEP_MEMORY
+
 nox.options.default_venv_backend = "none"
 
 ROOT = Path(__file__).parent
 PACKAGES = ("backbones", "bench", "datasets", "methods", "reports", "sweeps")
-AS_IN_A_WORKER = {  # one thread a process, and freed memory is kept
-    "OPENBLAS_NUM_THREADS": "1",
-    "MALLOC_MMAP_THRESHOLD_": str(2**30),
-    "MALLOC_TRIM_THRESHOLD_": str(2**31),
-}
 
 
 def tool(module: str) -> tuple[str, ...]:
@@ -79,7 +76,7 @@ def repro(session: nox.Session) -> None:
 def tests(session: nox.Session) -> None:
     """Pytest; arguments after `--` go to it."""
     arguments = session.posargs or ["-n", "2", "--dist", "worksteal"]
-    session.run(*tool("pytest"), *arguments, env=AS_IN_A_WORKER)
+    session.run(*tool("pytest"), *arguments, env={"OPENBLAS_NUM_THREADS": "1"} | KEEP_MEMORY)
 
 
 @nox.session

@@ -95,6 +95,9 @@ class Gated(Blurred):
         if Path(self.gate, "deadly").exists() and context.seed == 1:
             os.kill(os.getppid(), signal.SIGKILL)
             time.sleep(120)
+        if Path(self.gate, "cramped").exists() and context.seed == 1:
+            Path(self.gate, "cramped").unlink()
+            raise MemoryError
         return super().fit(data, context)
 
 

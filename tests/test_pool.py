@@ -1,5 +1,6 @@
 import os
 import signal
+import time
 from concurrent.futures import Future
 from contextlib import closing
 from dataclasses import replace
@@ -13,6 +14,8 @@ from rffbench.bench.planning.machine import Machine
 from rffbench.bench.trials.fitting import job
 from rffbench.bench.trials.result import Result
 from rffbench.bench.workers import pool
+
+KEPT = []
 
 
 @job
@@ -34,6 +37,15 @@ def spoiling(trial, _device, _progress):
     return Result(outcome="finished")
 
 
+@job
+def growing(trial, _device, _progress):
+    """Seed 1 leaves 400 MB behind, as a larger network does."""
+    if trial.seed == 1:
+        time.sleep(1)  # loky looks once a second
+        KEPT.append(b"x" * 400_000_000)
+    return Result(outcome="finished", metrics={"process": os.getpid()})
+
+
 def trials(seeds, method="supervised"):
     return [t for entry in planned(method=method, seeds=seeds, set=SMALL) for t in entry.trials]
 
@@ -44,6 +56,12 @@ def test_where_memory_runs_out_fewer_run_at_once_and_only_a_lone_trial_fails():
         outcomes = [(t.seed, result.outcome) for t, result in workers.run(trials(3), job=hungry)]
     assert sorted(outcomes) == [(0, "finished"), (1, "finished"), (2, "crashed")]
     assert said[0] == "Memory ran out on cpu. Going on with 1 at a time."
+
+
+def test_a_worker_that_has_grown_is_kept():
+    with closing(pool.Pool(Machine("cpu", "float32", 1, ["cpu"]))) as workers:
+        processes = {result.metrics["process"] for _, result in workers.run(trials(3), job=growing)}
+    assert len(processes) == 1
 
 
 class Instant(pool.Worker):

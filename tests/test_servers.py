@@ -200,6 +200,23 @@ def test_a_wrong_password_is_named_but_not_shown(database, store, monkeypatch):
 
 
 @pytest.mark.endurance
+def test_a_server_that_keeps_its_files_to_itself_is_refused(server, monkeypatch):
+    server()
+    client, _ = connect(Folder.locate(None))
+    client.create_experiment("elsewhere", artifact_location="/on/another/machine")
+    monkeypatch.setattr("rffbench.bench.store.server.EXPERIMENT", "elsewhere")
+    with pytest.raises(bench.InputError, match=r"/on/another/machine.*--artifacts-destination"):
+        bench.run(method="oracle")
+
+
+def test_a_trial_that_lacks_memory_beside_others_is_tried_alone(cluster, gate, store):
+    (gate / "cramped").touch()
+    options = {"method": f"{PROBES}:Gated", "settings": {"Gated.gate": str(gate)}}
+    (cell,) = bench.run(cluster=cluster, store=store, **options).to_dicts()
+    assert not (gate / "cramped").exists()
+    assert (cell["seeds"], cell["failed"]) == (3, 0)
+
+
 def test_fit_logs_its_model_to_the_server(server, folder):
     server()
     bench.fit(folder, "model", method="features")

@@ -15,7 +15,7 @@ from rffbench.bench.planning.budget import Budget
 from rffbench.bench.planning.components import check_settings, dataset_component
 from rffbench.bench.planning.options import experiment_from
 from rffbench.bench.planning.sample import split_rule
-from rffbench.bench.store.folder import Folder
+from rffbench.bench.store.folder import Folder, store_root
 from rffbench.datasets.columns import restrict
 from rffbench.datasets.dataset import Dataset
 from rffbench.datasets.windows import evenly
@@ -38,7 +38,7 @@ def inspect(
             row.dataset,
             row.set,
             Budget.parse(checked.budget),
-            Folder.local(options.get("store")).cache,
+            Folder(store_root(options.get("store"))).cache,
         )
         dataset = restrict(source.build().open(), row.where.items())
         found = inspect_dataset(printable(source.name), dataset, split_rule(row, dataset))

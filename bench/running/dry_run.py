@@ -86,11 +86,12 @@ def _seconds_a_trial(
     if timed:
         messages.say(f"Timing the first seconds of {len(timed)} trials. Nothing is stored.")
     seconds = {}
-    with closing(workforce.pool) as pool:
+    with closing(workforce):
         trials = [Trial(kind[0].cell, kind[0].seeds[0]) for kind in timed.values()]
         machine = workforce.machine
         company = len(machine.workers) if machine.kind == "cuda" else 1  # they slow each other
-        for trial, result in pool.run([t for t in trials for _ in range(company)], job=time_trial):
+        copies = [trial for trial in trials for _ in range(company)]
+        for trial, result in workforce.run(copies, job=time_trial):
             smallest, *_ = kind = timed[trial.cell.key]
             if result.error:
                 messages.say(f"{smallest.name} crashed: {result.cause}")

@@ -21,7 +21,7 @@ class Trainings:
     def __init__(self, folder: Folder, workforce: Workforce, messages: Messages) -> None:
         self.folder, self.machine, self.say = folder, workforce.machine, messages.say
         self.runs, self.studies = Runs(folder, self.say), open_studies(folder)
-        self.pool, self.progress = workforce.pool, TrialProgress(messages)
+        self._workforce, self.progress = workforce, TrialProgress(messages)
         self._stored: dict[str, dict[int, Record]] = {}
         self._attempted: set[tuple[str, int]] = set()  # a crash is tried again by the next command
 
@@ -46,7 +46,7 @@ class Trainings:
         self.progress.expect(len(missing) + later)
         self.folder.checkpoints.mkdir(exist_ok=True)
         trials = [replace(trial, checkpoint=self._checkpoint(trial)) for _, trial in missing]
-        for trial, result in self.pool.run(trials, self.progress.under_way):
+        for trial, result in self._workforce.run(trials, self.progress.under_way):
             entry = owners[trial.cell.key, trial.seed]
             self.runs.log(entry, trial, result)
             if result.outcome != "crashed":  # one whose process died goes on from it
@@ -78,7 +78,7 @@ def open_trainings(folder: Folder, workforce: Workforce, messages: Messages) -> 
     with folder.writing(messages.say), quiet_optuna():
         trainings = Trainings(folder, workforce, messages)
         try:
-            with trainings.progress, closing(trainings.pool):
+            with trainings.progress, closing(workforce):
                 yield trainings
         except KeyboardInterrupt:
             with suppress(Exception):  # or the next command does it

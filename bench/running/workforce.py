@@ -1,23 +1,28 @@
 """Who trains: this machine's processes, or a cluster's."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from importlib.util import find_spec
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from rffbench.bench.addresses import Address
 from rffbench.bench.planning.machine import Machine, choose_machine
+from rffbench.bench.trials.fitting import Job
+from rffbench.bench.trials.result import Result
+from rffbench.bench.trials.spec import Trial
 from rffbench.bench.workers.pool import Pool
 
-if TYPE_CHECKING:
-    from rffbench.bench.workers.cluster import Cluster
 
-
-@dataclass(frozen=True)
-class Workforce:
+class Workforce(Protocol):
     machine: Machine
-    pool: "Pool | Cluster"  # whoever gives it trials closes it
+
+    def run(
+        self, trials: Sequence[Trial], under_way: Callable[[float], None] = ..., job: Job = ...
+    ) -> Iterator[tuple[Trial, Result]]:
+        """Yield results as they come. `under_way` hears the running trials' summed progress."""
+
+    def close(self) -> None:
+        """End what `run` started. The caller does, so that no trial outlasts a store's lock."""
 
 
 @contextmanager
@@ -29,8 +34,7 @@ def open_workforce(
     say: Callable[[str], None],
 ) -> Iterator[Workforce]:
     if cluster is None:
-        machine = choose_machine(device, workers, given)
-        yield Workforce(machine, Pool(machine, say))
+        yield Pool(choose_machine(device, workers, given), say)
         return
     choose_machine("cpu", workers, given)  # faults in these are not the cluster's
     address = Address("--cluster", cluster.strip())
@@ -41,4 +45,4 @@ def open_workforce(
     from rffbench.bench.workers.cluster import open_cluster
 
     with open_cluster(address, device, workers, given, say) as opened:
-        yield Workforce(opened.machine, opened)
+        yield opened

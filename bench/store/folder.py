@@ -26,6 +26,10 @@ def sqlite_uri(database: Path) -> str:
     return f"sqlite:///{quote(database.as_posix(), safe='/:')}"
 
 
+def store_root(store: str | os.PathLike[str] | None) -> Path:
+    return user_path(store or os.environ.get("BENCH_STORE") or "bench-runs").resolve()
+
+
 @dataclass(frozen=True)
 class Folder:
     root: Path
@@ -34,12 +38,8 @@ class Folder:
 
     @classmethod
     def locate(cls, store: str | os.PathLike[str] | None) -> "Folder":
-        return cls(cls.local(store).root, mlflow_server(), optuna_database())
-
-    @classmethod
-    def local(cls, store: str | os.PathLike[str] | None) -> "Folder":
-        """Whatever servers the environment names."""
-        return cls(user_path(store or os.environ.get("BENCH_STORE") or "bench-runs").resolve())
+        """With the servers that the environment names."""
+        return cls(store_root(store), mlflow_server(), optuna_database())
 
     @property
     def place(self) -> str:

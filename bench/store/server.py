@@ -10,7 +10,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from mlflow import MlflowClient
-from mlflow.entities import Run
+from mlflow.entities import Experiment, Run
 from mlflow.exceptions import MlflowException
 from mlflow.utils.credentials import get_default_host_creds
 from mlflow.utils.rest_utils import http_request
@@ -33,13 +33,7 @@ class Server:
 
     def writable_experiment(self) -> str:
         with self._asking():
-            if not self._experiment():
-                try:
-                    self.client.create_experiment(EXPERIMENT, tags=EXPERIMENT_TAGS)
-                except MlflowException:
-                    if not self._experiment():  # or somebody else was faster
-                        raise
-            experiment = self.client.get_experiment(self._experiment()[0])
+            experiment = self._experiment() or self._new_experiment()
         files = urlsplit(experiment.artifact_location)
         if files.scheme in ("", "file") and not Path(unquote(files.path)).parent.is_dir():
             raise self._address.error(
@@ -89,29 +83,38 @@ class Server:
                     raise
                 return None
 
-    def _experiment(self) -> list[str]:
-        """Its id, if it exists."""
+    def _experiment(self) -> Experiment | None:
         found = self.client.get_experiment_by_name(EXPERIMENT)
         if found and found.lifecycle_stage != "active":
             raise self._address.error(f"its experiment {EXPERIMENT!r} was deleted; restore it")
-        return [found.experiment_id] if found else []
+        return found
+
+    def _new_experiment(self) -> Experiment:
+        try:
+            made = self.client.create_experiment(EXPERIMENT, tags=EXPERIMENT_TAGS)
+        except MlflowException:
+            if theirs := self._experiment():  # somebody else was faster
+                return theirs
+            raise
+        return self.client.get_experiment(made)
 
     def _rows(self, queries: list[str]) -> list[Row]:
         with self._asking():
-            experiments = self._experiment()
-            found = (run for query in queries for run in self._search(experiments, query))
-            runs = {run.info.run_id: run for run in found} if experiments else {}
+            if not (experiment := self._experiment()):
+                return []
+            found = (run for query in queries for run in self._search(experiment, query))
+            runs = {run.info.run_id: run for run in found}
         rows = [
             (key, r.info.status, r.info.start_time, r.data.tags, r.data.params, r.data.metrics)
             for key, r in runs.items()
         ]
         return sorted(rows, key=lambda row: row[2])
 
-    def _search(self, experiments: list[str], query: str) -> Iterator[Run]:
+    def _search(self, experiment: Experiment, query: str) -> Iterator[Run]:
         """A run that is added meanwhile can make a page repeat one, but not skip one."""
-        token = None
+        ids, token = [experiment.experiment_id], None
         while True:
-            yield from (page := self.client.search_runs(experiments, query, page_token=token))
+            yield from (page := self.client.search_runs(ids, query, page_token=token))
             if not (token := page.token):
                 return
 

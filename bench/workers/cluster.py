@@ -1,4 +1,4 @@
-"""A `Pool` whose workers are those of a Dask cluster."""
+"""A `Workforce` on the workers of a Dask cluster."""
 
 import logging
 import time
@@ -24,7 +24,7 @@ from rffbench.bench.trials.run import run_trial
 from rffbench.bench.trials.spec import Cell, Trial
 from rffbench.bench.workers import node
 from rffbench.bench.workers.cargo import Cargo, Parcel
-from rffbench.bench.workers.pool import OUT_OF_MEMORY
+from rffbench.bench.workers.memory import OUT_OF_MEMORY
 
 _CONNECT_SECONDS, _PARTING_SECONDS, _SILENT_SECONDS = 5, 1.5, 5
 _RETRIES = 2  # of a trial whose process died; Dask has its own limit for workers that die
@@ -59,7 +59,6 @@ class Cluster:
         under_way: Callable[[float], None] = lambda _trials: None,
         job: Job = run_trial,
     ) -> Iterator[tuple[Trial, Result]]:
-        """Yield results as they come. `under_way` hears the running trials' summed progress."""
         suspects = []
         for trial, result in self._run(trials, self._most or len(trials), under_way, job):
             if result and not OUT_OF_MEMORY.search(result.error):

@@ -1,7 +1,6 @@
 """A pool in which a trial that kills its process takes no other trial with it."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -13,17 +12,15 @@ from rffbench.bench.trials.result import Result
 from rffbench.bench.trials.run import run_trial
 from rffbench.bench.trials.spec import Trial
 from rffbench.bench.workers.lanes import MOST_LANES, can_share
+from rffbench.bench.workers.memory import OUT_OF_MEMORY
 from rffbench.bench.workers.worker import Worker
-
-# From CUDA, from the CPU's allocators, and from the kernel.
-OUT_OF_MEMORY = re.compile(r"out of memory|ALLOC_FAILED|MemoryError|allocate memory|SIGKILL")
 
 
 class Pool:
-    """Workers start when there is work for them, and stay until it is closed."""
+    """This machine's `Workforce`. Workers start when there is work, and stay until it closes."""
 
     def __init__(self, machine: Machine, say: Callable[[str], None] = lambda _text: None) -> None:
-        self._machine, self._say = machine, say
+        self.machine, self._say = machine, say
         self._room = Counter(machine.workers)  # for trials at once, on each device
         self._workers: list[Worker] = []
 
@@ -33,13 +30,12 @@ class Pool:
         under_way: Callable[[float], None] = lambda _trials: None,
         job: Job = run_trial,
     ) -> Iterator[tuple[Trial, Result]]:
-        """Yield results as they come. `under_way` hears the running trials' summed progress."""
         waiting, fair_share = _Waiting(trials), math.ceil(len(trials) / len(self._room))
         # Each worker, and how many trials its device could hold when it began.
         running: dict[Future[list[Result]], tuple[Worker, int]] = {}
 
         def start() -> None:
-            while waiting and len(running) < self._machine.processes:
+            while waiting and len(running) < self.machine.processes:
                 device = max(self._room, key=self._free)
                 room = min(self._room[device], len(trials))
                 if not (batch := waiting.take(min(room, fair_share), self._free(device))):
@@ -77,13 +73,13 @@ class Pool:
             worker.stop()
             self._workers.remove(worker)
         if not idle:
-            self._workers.append(Worker(device, self._machine.threads))
+            self._workers.append(Worker(device, self.machine.threads))
         return idle[0] if idle else self._workers[-1]
 
     def _made_room(self, device: str, had: int) -> bool:
         """For a trial that ran out of memory. One that was alone is too large in any case."""
         if had == 1:
-            self._room[device] = self._machine.workers.count(device)
+            self._room[device] = self.machine.workers.count(device)
         elif had // 2 < self._room[device]:
             self._room[device] = had // 2
             self._say(f"Memory ran out on {device}. Going on with {had // 2} at a time.")

@@ -16,14 +16,8 @@ from rffbench.bench.trials.fitting import Job
 from rffbench.bench.trials.result import Result
 from rffbench.bench.trials.spec import Trial
 from rffbench.bench.workers import process
+from rffbench.bench.workers.memory import KEEP_MEMORY
 
-# By default glibc hands each large tensor back to the system, and faults its pages in again on the
-# next step. That costs a quarter of the training time. Huge pages save a twentieth more.
-_KEEP_MEMORY = {
-    "MALLOC_MMAP_THRESHOLD_": str(2**30),
-    "MALLOC_TRIM_THRESHOLD_": str(2**31),
-    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
-}
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 
 
@@ -71,7 +65,7 @@ class Worker:
             max_workers=1,
             initializer=process.start,
             initargs=(far_end,),
-            env=_KEEP_MEMORY | dict.fromkeys(_THREAD_LIMITS, str(self.threads)),
+            env=KEEP_MEMORY | dict.fromkeys(_THREAD_LIMITS, str(self.threads)),
         )
 
 
