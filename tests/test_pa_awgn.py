@@ -97,3 +97,12 @@ def test_length_and_size(length, shape):
     dataset = PaAwgn(length=length, size=7).open()
     assert np.bincount(dataset.owners).tolist() == [7] * 10
     assert dataset.windows(np.array([0]), 0)[0].shape == shape
+
+
+def test_a_capture_that_is_asked_for_again_is_not_simulated_again_nor_spoilt(monkeypatch):
+    dataset, captures = PaAwgn(length=64).open(), np.arange(3)
+    expected = PaAwgn(length=64).open().windows(captures, 1)
+    dataset.windows(captures, 0)
+    dataset.windows(captures, 1)[0][:] = 0
+    monkeypatch.setattr(PaAwgn, "transmit", None)
+    np.testing.assert_array_equal(dataset.windows(captures, 1), expected)

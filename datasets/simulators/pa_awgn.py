@@ -1,6 +1,8 @@
 """The simulated dataset of the consistency paper, section V-A."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -22,6 +24,7 @@ from rffbench.datasets.windows import SHORTEST_WINDOW, cut, unit_power, window_l
 DEVICES = len(amplifiers.AMPLITUDE)
 PAPER_SIZE = 10_000
 _SAMPLES_AT_ONCE = 2**15  # keeps the intermediate arrays in cache
+_BATCHES_KEPT = 512  # 128 MB of short captures, as the trials of one seed share theirs
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,8 +83,8 @@ class PaAwgn:
                 modulation=self.modulation,
                 phase_locked=self.phase_locked,
             ),
-            windows=self._windows,
-            scored_windows=None if scored is self else scored._windows,
+            windows=self._source(),
+            scored_windows=None if scored is self else scored._source(),
             oracle=scored._oracle,
             simulated=True,
             default_unlabeled=None if self.size else 100,
@@ -133,11 +136,18 @@ class PaAwgn:
         step = max(1, _SAMPLES_AT_ONCE // self.length)
         return [captures[first : first + step] for first in range(0, len(captures), step)]
 
-    def _windows(self, captures: Indices, seed: int) -> list[Samples]:
-        length, windows = window_length([self.length]), []
-        for batch in self._batches(captures):
-            *_, received = self.transmit(batch, seed)
-            windows += [cut(capture, length) for capture in received.astype(np.complex64)]
+    def _source(self) -> Callable[[Indices, int], list[Samples]]:
+        kept = lru_cache(_BATCHES_KEPT)(self._windows)
+        return lambda captures, seed: [
+            windows.copy()
+            for batch in self._batches(captures)
+            for windows in kept(tuple(batch.tolist()), seed)
+        ]
+
+    def _windows(self, batch: tuple[int, ...], seed: int) -> list[Samples]:
+        *_, received = self.transmit(np.array(batch), seed)
+        length = window_length([self.length])
+        windows = [cut(capture, length) for capture in received.astype(np.complex64)]
         return [unit_power(capture) for capture in windows] if self.normalize else windows
 
     def _oracle(self, captures: Indices, seed: int) -> NDArray[np.float32]:
