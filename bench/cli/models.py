@@ -14,6 +14,9 @@ app = typer.Typer()
 Captures = Annotated[str, Argument(metavar="PATH", help="A folder, a manifest or a file.")]
 Model = Annotated[str, Argument(help="A folder from `bench fit`.")]
 Force = Annotated[bool, Option("--force", help="Replace the one that is there.")]
+Hertz = Annotated[
+    float | None, Option(metavar="HZ", help="For files that do not state it. Default: the model's.")
+]
 Plugins = Annotated[
     o.Texts, Option("--plugin", metavar="FILE.py", help="A plug-in that the model may run.")
 ]
@@ -45,14 +48,16 @@ def fit(
     captures: Captures,
     out: Annotated[str, Option(metavar="DIR", help="Where to save the model.")] = "model",
     force: Force = False,
-    method: Annotated[o.Text, Option(metavar="NAME", help="Or FILE.py:Class.")] = None,
-    backbone: Annotated[o.Text, Option(metavar="NAME", help="Of a method that has one.")] = None,
+    method: Annotated[
+        o.Text, Option(metavar="NAME", help="From `bench list`, or FILE.py:Class. Default: auto.")
+    ] = None,
+    backbone: Annotated[o.Text, Option(metavar="NAME", help="The network, if it has one.")] = None,
     budget: o.Budget = None,
     settings: o.Settings = None,
     split_by: o.SplitBy = None,
     test_on: o.TestOn = None,
     where: o.Where = None,
-    seed: Annotated[int, Option(metavar="N")] = 0,
+    seed: Annotated[int, Option(metavar="N", help="Of every random choice.")] = 0,
     device: o.Device = None,
     workers: o.Workers = None,
     store: o.Store = None,
@@ -72,11 +77,9 @@ def identify(
     model: Model,
     signals: Annotated[list[str], Argument(metavar="PATH…", help="Files or folders.")],
     reject: Annotated[bool, Option(help='Answer "unknown" for a stranger.')] = True,
-    dtype: Annotated[o.Text, Option(metavar="TYPE", help="Of raw files that do not say.")] = None,
-    sample_rate: Annotated[
-        float | None, Option(metavar="HZ", help="Of files that do not say. Default: the model's.")
-    ] = None,
-    center_frequency: Annotated[float | None, Option(metavar="HZ", help="Likewise.")] = None,
+    dtype: Annotated[o.Text, Option(metavar="TYPE", help="For raw files of no known type.")] = None,
+    sample_rate: Hertz = None,
+    center_frequency: Hertz = None,
     plugins: Plugins = None,
     style: o.Format = "table",
 ) -> None:

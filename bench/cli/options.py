@@ -26,9 +26,14 @@ Dataset = Annotated[
     Text, _option("NAME|PATH", "Cells", "A built-in dataset, or your files. Default: pa-awgn.")
 ]
 Method = Annotated[
-    Texts, _option("NAME,…", "Cells", "Or all, or FILE.py:Class. Default: six, and auto.")
+    Texts,
+    _option(
+        "NAME,…", "Cells", "From `bench list`, FILE.py:Class, or all. Default: auto and six others."
+    ),
 ]
-Backbone = Annotated[Texts, _option("NAME,…", "Cells", "Default: by the data and the budget.")]
+Backbone = Annotated[
+    Texts, _option("NAME,…", "Cells", "The network. Default: chosen by the data and the budget.")
+]
 Labels = Annotated[
     Texts, _option("N|all,…", "Cells", "Labelled captures a device. Default: up to 10.")
 ]
@@ -42,7 +47,7 @@ Budget = Annotated[
 Settings = Annotated[Texts, _option("KEY=VALUE", "Cells", "Any setting of `bench list`.", "--set")]
 
 Seeds = Annotated[Number, _option("K", "Scoring", "Seeds 0 to K-1. Default: 3.")]
-FirstSeed = Annotated[Number, _option("N", "Scoring", "Shift the seeds.")]
+FirstSeed = Annotated[Number, _option("N", "Scoring", "Start the seeds at N, not at 0.")]
 SplitBy = Annotated[
     Text, _option("COLUMN", "Scoring", "Test on values of it that training never saw.")
 ]
