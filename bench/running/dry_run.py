@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from contextlib import closing
+from statistics import median
 
 import polars as pl
 
@@ -85,7 +86,7 @@ def _seconds_a_trial(
     timed = {min(kind, key=_size).cell.key: sorted(kind, key=_size) for kind in kinds.values()}
     if timed:
         messages.say(f"Timing the first seconds of {len(timed)} trials. Nothing is stored.")
-    seconds = {}
+    seconds = defaultdict(list)
     with closing(workforce):
         trials = [Trial(kind[0].cell, kind[0].seeds[0]) for kind in timed.values()]
         machine = workforce.machine
@@ -98,8 +99,8 @@ def _seconds_a_trial(
                 continue
             for entry in kind:
                 growth = 1 if trial.cell.budget else _size(entry) / _size(smallest)
-                seconds[entry.cell.key] = growth * result.metrics["seconds"]
-    return seconds
+                seconds[entry.cell.key].append(growth * result.metrics["seconds"])
+    return {cell: median(each) for cell, each in seconds.items()}
 
 
 def _size(entry: Entry) -> int:

@@ -8,6 +8,7 @@ from rffbench.bench.trials.run import run_trial
 from rffbench.bench.trials.spec import Trial
 
 _ENOUGH = 3.0  # seconds of training, of which the first half warms up
+_UNTIMED_STEPS = 3  # on a shared GPU, the other trials set themselves up before the next ends
 
 
 class _Timed(BaseException):
@@ -21,9 +22,10 @@ def time_trial(trial: Trial, device: str, progress: Callable[[float], object]) -
     def watch(share: float) -> None:
         progress(share)  # the other trials on a GPU get their turns in it
         steps.append((now := time.perf_counter(), share))
-        then, earlier = steps[len(steps) // 2]
-        if now - steps[0][0] > _ENOUGH and share > earlier:
-            raise _Timed((now - then) / (share - earlier))
+        if len(steps) > _UNTIMED_STEPS and now - steps[_UNTIMED_STEPS][0] > _ENOUGH:
+            then, earlier = steps[(_UNTIMED_STEPS + len(steps) - 1) // 2]
+            if share > earlier:
+                raise _Timed((now - then) / (share - earlier))
 
     try:
         return run_trial(trial, device, watch)
