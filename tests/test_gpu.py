@@ -1,6 +1,8 @@
 """Recorded steps, and trials that share a device. Those that a CPU can check run on it too."""
 
 import math
+from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 import torch
@@ -20,6 +22,7 @@ from torch.utils._pytree import tree_leaves
 
 from rffbench.backbones.registry import BACKBONES
 from rffbench.backbones.resnet18 import ResNet18OneD
+from rffbench.bench.trials import timing
 from rffbench.bench.trials.run import run_trial
 from rffbench.bench.workers.lanes import run_together
 from rffbench.methods.training import replay
@@ -84,6 +87,33 @@ def test_trials_that_share_a_device_get_the_results_that_they_have_alone(device)
     assert [essence(each) for each in together] == [essence(run_trial(t, place)) for t in trials]
     assert len({each.curves["supervised_loss"][-1] for each in together}) == 4
     assert any(0.3 < share < 0.9 for share in shares[4:8])  # none ran to its end first
+
+
+def test_a_recording_that_fails_is_ended_and_its_own_error_is_raised(monkeypatch):
+    graph = Mock(capture_end=Mock(side_effect=RuntimeError("the capture is spoilt")))
+    monkeypatch.setattr(torch.cuda, "graph_pool_handle", lambda: None)
+    monkeypatch.setattr(torch.cuda, "CUDAGraph", lambda: graph)
+    step = replay.Replayer(torch.device("cpu")).replaying(Mock(side_effect=[0, 0, MemoryError]))
+    step(2)
+    step(2)
+    with pytest.raises(MemoryError):
+        step(2)
+    graph.capture_end.assert_called_once()
+
+
+def test_a_forecast_leaves_out_how_long_its_companions_take_to_set_up(monkeypatch):
+    clock = SimpleNamespace(now=0.0, perf_counter=lambda: clock.now)
+
+    def run(_trial, _device, progress):
+        clock.now += 10
+        for step in range(10_000):
+            clock.now += 0.001
+            progress(step / 10_000)
+
+    monkeypatch.setattr(timing, "time", clock)
+    monkeypatch.setattr(timing, "run_trial", run)
+    results = run_together(timing.time_trial, [None] * 8, "cpu", lambda _: None)
+    assert [each.metrics["seconds"] for each in results] == pytest.approx([80] * 8, rel=0.05)
 
 
 def replayed_and_eager(monkeypatch, **options):

@@ -11,7 +11,6 @@ def peak_flops(device: str, precision: str) -> float:
     matrix = torch.randn(size, size, device=device).to(getattr(torch, precision))
 
     def multiply() -> None:
-        torch.mm(matrix, matrix)
-        torch.get_device_module(device).synchronize()
+        torch.mm(matrix, matrix)[0, 0].item()  # reading it waits for its own GPU
 
     return 2 * size**3 / min(timeit.repeat(multiply, number=1, repeat=8))

@@ -84,7 +84,7 @@ def _textbook(heat: Heat, device: str) -> dict[str, float]:
     network = ResNet(cell.backbone.settings["width"], heat.data.devices).to(device)
     textbook = Textbook(cell.method.build(), network, heat.data, cell.budget, heat.seed)
     getattr(textbook, cell.method.name)()
-    torch.get_device_module(device).synchronize()
+    network.head.bias[0].item()  # waits for its GPU
     rate = textbook.windows / (time.perf_counter() - clock)
     accuracy = heat.accuracy(textbook.probabilities(heat.test.samples).cpu().numpy())
     return {"textbook_windows_a_second": rate, "textbook_accuracy": accuracy}

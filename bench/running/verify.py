@@ -104,11 +104,12 @@ def _today(cell: Cell, plugins: Sequence[str], path: str | None, cache: Path) ->
         raise InputError(f"{place}: no such file or folder; if it has moved, give --dataset PATH")
     with as_input_errors():
         data = cell.dataset.build().open().digest
+    at_hand = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
     return replace(
         cell,
         data=data,
         code=code_digest(cell.dataset, cell.method, cell.backbone),
-        device=cell.device if torch.cuda.is_available() else "cpu",
+        device=cell.device if at_hand.get(cell.device) else "cpu",
     )
 
 

@@ -35,6 +35,8 @@ def run_together(
     job: Job, trials: Sequence[Trial], device: str, progress: Progress
 ) -> list[Result]:
     """`progress` hears the sum of their shares."""
+    if device.startswith("cuda"):
+        torch.cuda.set_device(device)  # or each turn would end on the first GPU
     lanes = [_Lane(partial(job, trial, device), device, n) for n, trial in enumerate(trials)]
     waiting = deque(lanes)
     while waiting:

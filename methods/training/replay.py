@@ -8,6 +8,7 @@ choices, which are made again before each replay, and its bookkeeping, which is 
 import gc
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, cast
 
@@ -111,6 +112,11 @@ class Replayer:
         try:
             recording.graph.capture_begin(pool)
             step(batch_size)
+        except BaseException:
+            with suppress(RuntimeError):  # left open, it would fail the other trials too
+                recording.graph.capture_end()
+            raise
+        else:
             recording.graph.capture_end()
         finally:
             gc.enable()
