@@ -8,6 +8,7 @@ from rffbench.reports.table import Table
 
 _ABOUT = ("budget", "workers", "precision", "hardware", "torch", "parameters", "peak_flops")
 _SIDES = ("accuracy", "textbook_accuracy")
+_IDLE = 0.1
 
 
 def speeds(seeds: pl.DataFrame) -> pl.DataFrame:
@@ -25,6 +26,7 @@ def speeds(seeds: pl.DataFrame) -> pl.DataFrame:
         (achieved / pl.col("peak_flops")).median().alias("share_of_peak"),
         pl.len().alias("seeds"),
         *_SIDES,
+        pl.col("load").first(),
         pl.col(_ABOUT).first(),
     )
     intervals = [half_interval(cells[side]).alias(f"{side}_ci95") for side in _SIDES]
@@ -40,6 +42,11 @@ def speed_table(cells: pl.DataFrame) -> Table:
         "Ratio: the median over the seeds, and its range. Accuracy: on test, ± a 95% interval.",
         "Peak: our share of the {teraflops:,.2f} TFLOP/s that a large matrix product reaches here.",
     ]
+    if (load := max(cells["load"])) > _IDLE:
+        notes.append(
+            f"Other programs used {load:.0%} of the CPUs. That slows the textbook loop most, so "
+            "the ratio may be too high: measure on an idle machine."
+        )
     first = cells.row(0, named=True) | {"teraflops": cells["peak_flops"][0] / 1e12}
     rows = list(map(_row, cells.to_dicts()))
     return Table(title.format(**first), header, rows, notes=[n.format(**first) for n in notes])

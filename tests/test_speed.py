@@ -51,12 +51,20 @@ def test_it_reports_both_sides():
 def test_the_table_is_worked_out_by_hand():
     same = {"method": "m", "length": 8, "budget": 9, "workers": 3, "precision": "float32"}
     same |= {"hardware": "h", "torch": "2", "parameters": 1, "peak_flops": 1e4, "flops": 10}
-    same |= {"windows_a_second": 100.0, "forward_windows_a_second": 50.0, "accuracy": 7.0}
+    same |= {
+        "windows_a_second": 100.0,
+        "forward_windows_a_second": 50.0,
+        "accuracy": 7.0,
+        "load": 0,
+    }
     seeds = {"textbook_windows_a_second": [20.0, 25, 50], "textbook_accuracy": [4.0, 5, 6]}
     table = speed_table(speeds(pl.DataFrame(same | seeds)))
     assert table.rows == [
         ["m", "8", "100", "25", "4.0 (2.0 to 5.0)", "7.0 ± 0.0", "5.0 ± 2.5", "35.0%"]
     ]
+    *usual, busy = speed_table(speeds(pl.DataFrame(same | seeds | {"load": 0.5}))).notes
+    assert usual == table.notes
+    assert busy.startswith("Other programs used 50% of the CPUs")
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,11 @@
 from collections.abc import Mapping
 from contextlib import closing
 
+import loky
 import polars as pl
+import psutil
 import torch
+from threadpoolctl import threadpool_limits
 
 from rffbench.bench.api.options import Names
 from rffbench.bench.errors import InputError, as_input_errors, unknown
@@ -24,6 +27,7 @@ _METHODS = ("augmented", "proposal", "fixmatch", "contrastive")
 _LENGTHS = (128, 1024)
 _SETTINGS = ("dataset.length", "backbone.width", "train.batch_size", "hardware.precision")
 _MOST_ROUNDS, _LEAST_BATCHES = 100, 25
+_REST_SECONDS = 0.5
 
 
 def speed(
@@ -54,7 +58,12 @@ def speed(
     shared = {"hardware": about.get("hardware.gpu", about["hardware.cpu"]), "workers": at_once}
     shared |= {"precision": machine.precision, "torch": about["version.torch"]}
     rows = []
-    with closing(Pool(machine, messages.say)) as pool, torch.random.fork_rng([]):
+    with (
+        closing(Pool(machine, messages.say)) as pool,
+        torch.random.fork_rng([]),
+        # Torch overlooks a container's limit, and too many threads would cripple the textbook.
+        threadpool_limits(min(torch.get_num_threads(), loky.cpu_count())),
+    ):
         shared["peak_flops"] = peak_flops(place, machine.precision)
         for number, entry in enumerate(entries, start=1):
             cell, (length,) = entry.cell, entry.signal.shape
@@ -62,6 +71,7 @@ def speed(
             assert cell.backbone
             facts = {"method": cell.method.name, "length": length, "budget": cell.budget}
             facts |= count_size(cell.backbone, (1, length), len(entry.devices))
+            facts["load"] = psutil.cpu_percent(_REST_SECONDS) / 100  # of other programs
             rows += [shared | facts | row for row in race(cell, seeds, pool, place)]
     return speeds(pl.DataFrame(rows))
 
