@@ -5,12 +5,14 @@ from pathlib import Path
 
 import pytest
 import torch
-from helpers import NETWORK_METHODS, SMALL, build, essence, planned, toy_context, toy_data
+from helpers import BRISK, NETWORK_METHODS, SMALL, build, essence, planned, toy_context, toy_data
 
+from rffbench import bench
 from rffbench.backbones.resnet18 import ResNet18OneD
 from rffbench.bench.trials.run import run_trial
 from rffbench.methods.supervised import Supervised
 from rffbench.methods.training import checkpoint
+from rffbench.methods.training.pace import Pace
 from rffbench.methods.training.trainer import Trainer
 
 FILE = Path("trial.pt")
@@ -122,3 +124,28 @@ def test_a_trial_counts_the_time_before_its_checkpoint(device, monkeypatch):
     resumed = run_trial(resumable, place)
     assert essence(resumed) == essence(run_trial(trial, place))
     assert resumed.metrics["seconds"] > 1000
+
+
+@pytest.mark.usefixtures("in_process")
+def test_fit_goes_on_from_its_checkpoints_to_the_same_model(folder, store, monkeypatch):
+    steps, advance = count(), Pace.advance
+
+    def fit(out, stop=None):
+        first = next(steps)
+
+        def counted(pace, windows):
+            if next(steps) - first == stop:
+                raise KeyboardInterrupt
+            return advance(pace, windows)
+
+        monkeypatch.setattr(Pace, "advance", counted)
+        bench.fit(folder, out, method="supervised", budget=640, settings=BRISK, store=store)
+        return next(steps) - first, Path(out, "weights.safetensors").read_bytes()
+
+    whole, weights = fit("unbroken")
+    with pytest.raises(KeyboardInterrupt):
+        fit("resumed", stop=whole // 3)
+    left, resumed = fit("resumed")
+    assert resumed == weights
+    assert left < 0.75 * whole
+    assert not list((store / "checkpoints").iterdir())

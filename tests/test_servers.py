@@ -199,7 +199,6 @@ def test_a_wrong_password_is_named_but_not_shown(database, store, monkeypatch):
     assert "wr0ng" not in str(refusal.value)
 
 
-@pytest.mark.endurance
 def test_a_server_that_keeps_its_files_to_itself_is_refused(server, monkeypatch):
     server()
     client, _ = connect(Folder.locate(None))
@@ -217,6 +216,7 @@ def test_a_trial_that_lacks_memory_beside_others_is_tried_alone(cluster, gate, s
     assert (cell["seeds"], cell["failed"]) == (3, 0)
 
 
+@pytest.mark.endurance
 def test_fit_logs_its_model_to_the_server(server, folder):
     server()
     bench.fit(folder, "model", method="features")

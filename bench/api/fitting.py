@@ -50,7 +50,7 @@ def fit(
             raise InputError("fit makes one model: give one --method and one --backbone")
         folder.check_writable()
         check_reachable(folder)
-        description, parts = fit_model(entry, machine, messages)
+        description, parts = fit_model(entry, machine, folder.checkpoints, messages)
     save(target, description, parts, force)
     messages.say(f"Saved {target}")
     expected = expectation(description)

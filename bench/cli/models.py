@@ -8,6 +8,7 @@ from typer import Argument, Context, Option
 
 from rffbench import bench
 from rffbench.bench.cli import options as o
+from rffbench.bench.cli.stopping import resumable
 
 app = typer.Typer()
 
@@ -64,10 +65,11 @@ def fit(
     style: o.Format = "table",
 ) -> None:
     """Train one model on all captures, and state the accuracy to expect."""
-    from rffbench.reports.expectation import expectation_table
-    from rffbench.reports.writing import write
+    with resumable():
+        from rffbench.reports.expectation import expectation_table
+        from rffbench.reports.writing import write
 
-    expected = bench.fit(**o.given(context))
+        expected = bench.fit(**o.given(context))
     write(expected, lambda: [expectation_table(expected)], style, sys.stdout)
 
 

@@ -48,4 +48,5 @@ def _end() -> None:
 
 @cache  # once
 def _say_how_to_go_on() -> None:
-    typer.echo("Stopped. Finished trials are kept: run the same command to go on.", err=True)
+    kept = "Finished trials and checkpoints are kept"
+    typer.echo(f"Stopped. {kept}: run the same command to go on.", err=True)

@@ -1,7 +1,8 @@
 """Train a model on all captures, beside the folds that say what to expect of it."""
 
 from contextlib import closing
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from pathlib import Path
 from statistics import median
 from typing import Any
 
@@ -27,7 +28,9 @@ from rffbench.datasets.preprocessing import Preprocessing
 Description = dict[str, Any]  # all of `model.json` but its format and parts
 
 
-def fit_model(entry: Entry, machine: Machine, messages: Messages) -> tuple[Description, Encoded]:
+def fit_model(
+    entry: Entry, machine: Machine, checkpoints: Path, messages: Messages
+) -> tuple[Description, Encoded]:
     cell, seed, dataset = entry.cell, entry.seeds[0], open_dataset(entry.cell)
     if dataset.simulated:
         raise InputError(f"{cell.dataset.name}: is simulated, and `fit` is for recorded captures")
@@ -43,9 +46,8 @@ def fit_model(entry: Entry, machine: Machine, messages: Messages) -> tuple[Descr
     messages.say(
         f"Training {cell.method.name} on all captures, and {len(splits) - 1} times without some."
     )
-    final, *others = _train(
-        [Fold(cell, seed, split, how, drift) for split in splits], machine, messages
-    )
+    jobs = [Fold(cell, seed, split, how, drift) for split in splits]
+    final, *others = _train(jobs, machine, checkpoints, messages)
 
     tries = pl.DataFrame(
         [each._asdict() for fold in others for each in fold.held_out], infer_schema_length=None
@@ -74,13 +76,20 @@ def fit_model(entry: Entry, machine: Machine, messages: Messages) -> tuple[Descr
     return description, final.parts
 
 
-def _train(jobs: list[Fold], machine: Machine, messages: Messages) -> list[Trained]:
+def _train(
+    jobs: list[Fold], machine: Machine, checkpoints: Path, messages: Messages
+) -> list[Trained]:
+    """A finished fold keeps its checkpoint until all have finished, as nothing else stores it."""
+    paths = [checkpoints / f"{fold.key}.pt" for fold in jobs]
+    jobs = [replace(fold, checkpoint=path) for fold, path in zip(jobs, paths, strict=True)]
     trained = {}
-    with closing(Pool(machine)) as pool, TrialProgress(messages) as progress:
+    with closing(Pool(machine, messages.say)) as pool, TrialProgress(messages) as progress:
         progress.expect(len(jobs))
         for fold, result in pool.run(jobs, progress.under_way, train_fold):
             trained[id(fold)] = _checked(result, fold.cell.method.name)
             progress.count(f"trained in {result.metrics['seconds']:.0f} s")
+    for path in paths:
+        path.unlink(missing_ok=True)
     return [trained[id(fold)] for fold in jobs]
 
 

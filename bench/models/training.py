@@ -1,5 +1,6 @@
 """What a worker does for `fit`: train on a split, and assess the result on its test side."""
 
+import hashlib
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -34,6 +35,11 @@ class Fold(Trial):
     split: Split
     how: Preprocessing
     drift: float  # to assess at, in cycles a sample
+
+    @property
+    def key(self) -> str:
+        captures = repr((self.split.labeled.tolist(), self.split.unlabeled.tolist()))
+        return f"{self.cell.key}-{self.seed}-{hashlib.sha256(captures.encode()).hexdigest()[:16]}"
 
 
 class Try(NamedTuple):

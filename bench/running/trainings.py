@@ -44,7 +44,6 @@ class Trainings:
         missing = self.missing(entries)
         owners = {(entry.cell.key, trial.seed): entry for entry, trial in missing}
         self.progress.expect(len(missing) + later)
-        self.folder.checkpoints.mkdir(exist_ok=True)
         trials = [replace(trial, checkpoint=self._checkpoint(trial)) for _, trial in missing]
         for trial, result in self._workforce.run(trials, self.progress.under_way):
             entry = owners[trial.cell.key, trial.seed]

@@ -94,7 +94,8 @@ class Folder:
 
     def check_writable(self) -> None:
         try:
-            self.artifacts.mkdir(parents=True, exist_ok=True)
+            for path in (self.artifacts, self.checkpoints):
+                path.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise InputError(f"store {self.root}: cannot be written: {error.strerror}") from error
         for path in (self.root, self.artifacts, self.database, self.journal):
