@@ -52,10 +52,12 @@ def expectation_table(expected: pl.DataFrame) -> Table:
     conditions = expected.to_dicts()
     first, rows = conditions[0], [[text.format(**each) for text in _TEXTS] for each in conditions]
     unit = f"whole values of {first['split_by']}" if first["split_by"] else "whole captures"
+    folds = first["folds"]
+    others = "another training, which" if folds == 1 else f"{folds} other trainings, which each"
     notes = [
-        f"From {first['folds']} other trainings, which each held {unit} out; the model itself "
-        "trained on all. Percentages are of transmissions, averaged over devices. The interval is "
-        "binomial, and knows nothing of other days or receivers.",
+        f"From {others} held {unit} out; the model itself trained on all. Percentages are of "
+        "transmissions, averaged over devices. The interval is binomial, and knows nothing of "
+        "other days or receivers.",
         "Accepted: named right, and not taken for a stranger. That threshold was set on "
         f"{first['calibration']:,} of these transmissions, to reject about 5% as recorded.",
     ]

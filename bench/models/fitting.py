@@ -43,9 +43,8 @@ def fit_model(
     drift = tested_drift(how, cell.scenario.drift)
     splits = [whole(dataset), *folds(dataset, cell.rule, seed)]
     messages.say(entry.data_summary)
-    messages.say(
-        f"Training {cell.method.name} on all captures, and {len(splits) - 1} times without some."
-    )
+    times = "once" if len(splits) == 2 else f"{len(splits) - 1} times"
+    messages.say(f"Training {cell.method.name} on all captures, and {times} without some.")
     jobs = [Fold(cell, seed, split, how, drift) for split in splits]
     final, *others = _train(jobs, machine, checkpoints, messages)
 
