@@ -39,7 +39,7 @@ class Fold(Trial):
     @property
     def key(self) -> str:
         captures = repr((self.split.labeled.tolist(), self.split.unlabeled.tolist()))
-        return f"{self.cell.key}-{self.seed}-{hashlib.sha256(captures.encode()).hexdigest()[:16]}"
+        return f"{super().key}-{hashlib.sha256(captures.encode()).hexdigest()[:16]}"
 
 
 class Try(NamedTuple):

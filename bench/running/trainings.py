@@ -64,7 +64,7 @@ class Trainings:
         return f"on {self.machine.kind} in {self.machine.precision}, {workers} at a time"
 
     def _checkpoint(self, trial: Trial) -> Path:
-        return self.folder.checkpoints / f"{trial.cell.key}-{trial.seed}.pt"
+        return self.folder.checkpoints / f"{trial.key}.pt"
 
     def _read(self, cells: set[str]) -> None:
         if cells:

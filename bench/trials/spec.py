@@ -100,6 +100,11 @@ class Trial:
     checkpoint: Path | None = field(default=None, kw_only=True, compare=False)
 
     @property
+    def key(self) -> str:
+        """Names its checkpoint."""
+        return f"{self.cell.key}-{self.seed}"
+
+    @property
     def tunes(self) -> bool:
         """Such a trial never touches its test side."""
         return self.seed >= FIRST_TUNING_SEED
